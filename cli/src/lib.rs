@@ -1,0 +1,1 @@
+//! The stratal command.

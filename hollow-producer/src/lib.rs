@@ -1,0 +1,1 @@
+//! Producer and consumer of Netflix Hollow blobs.

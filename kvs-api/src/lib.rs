@@ -1,0 +1,1 @@
+//! A versioned row-and-column key-value API.

@@ -1,0 +1,1 @@
+//! An embedded LSM engine for the Stratal key-value API.

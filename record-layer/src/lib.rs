@@ -1,0 +1,1 @@
+//! Typed protobuf records with indexes, queries and continuations.

@@ -1,0 +1,1 @@
+//! Serializable transactions over a versioned key-value service.

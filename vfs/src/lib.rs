@@ -1,0 +1,1 @@
+//! A small file system trait for storage engines.

@@ -1,0 +1,1 @@
+//! A checksummed write-ahead log with group commit.
