@@ -1,1 +1,11 @@
-//! A small file system trait for storage engines.
+#![doc = include_str!("../README.md")]
+
+mod atomic;
+mod file;
+mod real;
+mod vfs;
+
+pub use atomic::AtomicFile;
+pub use file::{File, FileCursor};
+pub use real::RealFs;
+pub use vfs::{DirLock, Metadata, Vfs};
