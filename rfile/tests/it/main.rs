@@ -1,0 +1,4 @@
+//! Tests through the public API. They are one program, which links once.
+
+mod cursor;
+mod data;
