@@ -1,1 +1,8 @@
-//! A checksummed write-ahead log with group commit.
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod format;
+mod log;
+
+pub use error::{Error, Result};
+pub use log::{Log, LogOptions, Reader, Ticket};

@@ -1,0 +1,17 @@
+//! The bytes on disk. All integers are little-endian.
+
+mod frame;
+mod frame_reader;
+mod manifest;
+mod segment;
+
+pub(crate) use frame::{FrameBuilder, Header, RECORD_PREFIX_BYTES, split_record};
+pub(crate) use frame_reader::{Frame, FrameReader};
+pub(crate) use manifest::Manifest;
+pub(crate) use segment::{MAX_PARTITIONS, Segment};
+
+/// The version of everything in a log's folder. The manifest carries it.
+pub(crate) const VERSION: u32 = 1;
+
+/// Far more than any log reaches, and low enough that adding to it cannot overflow.
+pub(crate) const MAX_SEQUENCE: u64 = 1 << 62;
