@@ -1,18 +1,23 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 use crate::{
-    Availability, Capabilities, CellRead, Cursor, ExclusiveCommit, NameRange, Result, RowOutcome,
-    RowUpdate, Scan, TableRef, Timestamp, WriteBatch,
+    Availability, Capabilities, Cell, CellRead, Cursor, ExclusiveCommit, KeyValueServiceExt,
+    NameRange, Result, RowOutcome, RowUpdate, Scan, TableRef, Timestamp, Value, WriteBatch,
 };
+
+/// The answer of [`KeyValueService::get_async`].
+pub type GetFuture = Pin<Box<dyn Future<Output = Result<BTreeMap<Cell, Value>>> + Send>>;
 
 /// A store of tables that map `(row, column, timestamp)` to bytes.
 ///
 /// This is the core that a backend implements: eight required methods, and others that it overrides
-/// only if it can do better. They lend their results and allocate nothing per cell.
+/// only if it can do better. They lend their results and allocate nothing per cell. The rest of
+/// the contract is [`KeyValueServiceExt`], written once on top.
 ///
 /// # Errors
 /// Any method may fail with `Backend`, `Corrupt` or `Closed`, one that names a missing table with
@@ -75,6 +80,12 @@ pub trait KeyValueService: Send + Sync + Debug {
         visit: &mut dyn FnMut(Timestamp, &[u8]),
     ) -> Result<()> {
         self.read_cells(table, &[read], &mut |_, timestamp, value| visit(timestamp, value))
+    }
+
+    /// [`get`](KeyValueServiceExt::get) as a future, which is ready at once unless the backend's
+    /// driver is asynchronous.
+    fn get_async(&self, table: &TableRef, reads: &[CellRead<'_>]) -> GetFuture {
+        Box::pin(std::future::ready(self.get(table, reads.iter().copied())))
     }
 
     /// Reclaims what space it can, and returns when done. It may block readers and writers only in

@@ -209,6 +209,22 @@ impl TableWriter<'_> {
         Ok(())
     }
 
+    /// Adds a mutation from another batch.
+    pub fn push(&mut self, mutation: Mutation<'_>) -> Result<()> {
+        match mutation {
+            Mutation::Put(entry) if entry.timestamp == SENTINEL_TIMESTAMP => {
+                self.put_sentinel(entry.row, entry.column)
+            }
+            Mutation::Put(entry) => {
+                self.put_at(entry.row, entry.column, entry.timestamp, entry.value)
+            }
+            Mutation::DeleteVersions { row, column, oldest, newest } => {
+                self.delete_versions(row, column, oldest..=newest)
+            }
+            Mutation::DeleteRows(rows) => self.delete_rows(rows),
+        }
+    }
+
     #[inline]
     fn push_put(
         &mut self,
