@@ -58,6 +58,7 @@ impl AtomicFile {
     ///
     /// # Errors
     /// The disk's. The name then holds what it held before or the whole new file.
+    #[track_caller]
     pub fn commit(mut self) -> io::Result<()> {
         self.sync_content()?;
         self.temporary.vfs.rename(&self.temporary.path, &self.destination)?;
@@ -69,6 +70,7 @@ impl AtomicFile {
     ///
     /// # Errors
     /// [`ErrorKind::AlreadyExists`] if it is taken; otherwise as for [`AtomicFile::commit`].
+    #[track_caller]
     pub fn commit_new(mut self) -> io::Result<()> {
         self.sync_content()?;
         let vfs = Arc::clone(&self.temporary.vfs);
@@ -90,6 +92,7 @@ impl AtomicFile {
             .try_for_each(|name| vfs.remove_file(&dir.join(name)))
     }
 
+    #[track_caller]
     fn sync_content(&mut self) -> io::Result<()> {
         self.writer.flush()?;
         self.writer.get_ref().file().sync()

@@ -36,6 +36,7 @@ pub trait File: Debug + Send + Sync {
     ///
     /// # Errors
     /// The disk's. Never retry: a second sync can succeed although the first one's bytes are lost.
+    #[track_caller]
     fn sync(&self) -> io::Result<()>;
 
     /// Fills `buf` from `offset`.

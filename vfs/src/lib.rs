@@ -3,6 +3,8 @@
 mod atomic;
 mod file;
 mod real;
+#[cfg(feature = "sim")]
+pub mod sim;
 mod vfs;
 
 pub use atomic::AtomicFile;

@@ -77,6 +77,7 @@ pub trait Vfs: Debug + Send + Sync {
     ///
     /// # Errors
     /// The disk's. As with [`File::sync`], never retry.
+    #[track_caller]
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
 
     /// Takes a folder's exclusive lock, which lives in the empty file [`DirLock::FILE_NAME`].
