@@ -19,9 +19,9 @@ pub enum Error {
     #[error("cannot access {file}")]
     Io { file: PathBuf, source: io::Error },
 
-    /// An earlier write failed, so the file cannot be completed.
-    #[error("writing {file} stopped at an earlier error; start the file again")]
-    Stopped { file: PathBuf },
+    /// A writer or scanner was used after it had failed.
+    #[error("an earlier error stopped this writer or scanner; start again")]
+    Stopped,
 
     /// The file does not end as an RFile does.
     #[error("{file} is not an RFile, or its end is missing or damaged")]
@@ -78,6 +78,11 @@ pub enum Error {
     /// A writer never replaces a file.
     #[error("{file} already exists")]
     AlreadyExists { file: PathBuf },
+
+    /// A line of JSON input, counted from 1, cannot be written.
+    #[cfg(feature = "json")]
+    #[error("line {number}: {cause}")]
+    BadLine { number: u64, cause: Box<Error> },
 }
 
 impl Error {
@@ -86,7 +91,7 @@ impl Error {
         !matches!(
             self,
             Self::Io { .. }
-                | Self::Stopped { .. }
+                | Self::Stopped
                 | Self::NotRFile { .. }
                 | Self::Corrupt { .. }
                 | Self::Unsupported { .. }

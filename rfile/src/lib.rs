@@ -5,8 +5,12 @@ mod codec;
 mod error;
 mod filter;
 mod format;
+#[cfg(feature = "json")]
+pub mod json;
 mod key;
 mod read;
+mod scan;
+mod sort;
 mod visibility;
 mod write;
 
@@ -15,6 +19,10 @@ pub use error::{Error, Result};
 pub use filter::ColumnHash;
 pub use format::{MAX_BLOCK_BYTES, MAX_ENTRY_BYTES};
 pub use key::{Key, KeyRef};
-pub use read::{BlockCache, Cursor, Group, ReadAt, Reader, ReaderOptions};
+pub use read::{
+    BlockCache, Cursor, FileInfo, Group, GroupInfo, ReadAt, Reader, ReaderOptions, Verified,
+};
+pub use scan::{Entries, KeyRange, Scan, Scanner};
+pub use sort::{SortOptions, SortingWriter};
 pub use visibility::{Authorizations, VisibilityError, validate_visibility};
 pub use write::{Container, FileSummary, Writer, WriterOptions};

@@ -89,7 +89,7 @@ pub(crate) struct BlockBuilder {
     entries: u32,
     entries_since_restart: u32,
     block_start: usize,
-    last_restart: usize,
+    whole_key_end: usize,
     restarts: Vec<u8>,
 }
 
@@ -102,7 +102,7 @@ impl BlockBuilder {
             entries: 0,
             entries_since_restart: 0,
             block_start: 0,
-            last_restart: 0,
+            whole_key_end: 0,
             restarts: Vec::new(),
         }
     }
@@ -116,9 +116,10 @@ impl BlockBuilder {
     #[inline(always)]
     pub(crate) fn push(&mut self, key: &KeyRef<'_>, difference: &Difference, value: &[u8]) {
         // Waiting for as many bytes as the key has keeps a huge row from being repeated endlessly.
-        let restart_is_due = self.entries_since_restart >= self.restart_interval
-            && self.bytes.len() - self.last_restart >= key.field_bytes();
-        if self.entries == 0 || restart_is_due {
+        if self.entries == 0
+            || self.entries_since_restart >= self.restart_interval
+                && self.bytes.len() - self.whole_key_end >= key.field_bytes()
+        {
             self.restart(key);
         } else {
             self.last_key.encode(&mut self.bytes, key, difference);
@@ -130,15 +131,15 @@ impl BlockBuilder {
     }
 
     fn restart(&mut self, key: &KeyRef<'_>) {
-        self.last_restart = self.bytes.len();
         self.entries_since_restart = 0;
         if self.entries == 0 {
-            self.block_start = self.last_restart;
+            self.block_start = self.bytes.len();
         } else {
-            let offset = (self.last_restart - self.block_start) as u32;
+            let offset = (self.bytes.len() - self.block_start) as u32;
             self.restarts.extend_from_slice(&offset.to_le_bytes());
         }
         self.last_key.encode_whole(&mut self.bytes, key);
+        self.whole_key_end = self.bytes.len();
     }
 
     /// Ends the block, and returns how many entries it has.

@@ -64,6 +64,17 @@ impl Cursor {
         }
     }
 
+    /// The group that the cursor is in.
+    #[inline]
+    pub fn group(&self) -> &Group {
+        &self.group
+    }
+
+    /// The block of the current entry.
+    pub(super) fn block_position(&self) -> Option<Position> {
+        self.position.filter(|_| self.is_valid)
+    }
+
     /// Whether the cursor is on an entry.
     #[inline(always)]
     pub fn is_valid(&self) -> bool {

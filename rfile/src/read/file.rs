@@ -1,6 +1,7 @@
 //! An open file as a source of checked blocks.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::cache::FileCache;
 use crate::error::Damage;
@@ -9,7 +10,7 @@ use crate::format::seal::{self, CHECKSUM_BYTES};
 use crate::{Codec, Error, ReadAt, Result};
 
 pub(crate) struct BlockFile {
-    pub source: Box<dyn ReadAt>,
+    pub source: Arc<dyn ReadAt>,
     pub name: PathBuf,
     pub size_bytes: u64,
     pub max_block_bytes: usize,
@@ -21,6 +22,11 @@ pub(crate) struct BlockFile {
 }
 
 impl BlockFile {
+    /// The same file, without its cache.
+    pub(crate) fn uncached(&self) -> Self {
+        Self { source: self.source.clone(), name: self.name.clone(), cache: None, ..*self }
+    }
+
     pub(crate) fn read(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
         self.source.read_exact_at(buffer, offset).map_err(Error::io(&self.name))
     }

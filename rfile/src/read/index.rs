@@ -130,6 +130,13 @@ impl Index {
         Ok(Some(Position { leaf, slot: self.leaf(file, leaf)?.children.len() - 1 }))
     }
 
+    /// Whether the leaf tells Accumulo's reader the truth about the block with that number.
+    pub(crate) fn leaf_header_is_right(&self, position: Position, number: usize) -> bool {
+        let header = self.leaf_at(position).header;
+        header.blocks_before + position.slot == number
+            && header.has_next == (position.leaf + 1 < self.leaves.len())
+    }
+
     pub(crate) fn last_key(&self) -> Option<KeyRef<'_>> {
         self.directory.as_ref().or_else(|| self.leaves.first()?.get())?.last_key()
     }

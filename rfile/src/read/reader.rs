@@ -8,6 +8,7 @@ use super::file::BlockFile;
 use super::group::{Group, OpenGroup};
 use super::index::Index;
 use super::meta::MetaIndex;
+use crate::error::Damage;
 use crate::filter::Filter;
 use crate::format::Input;
 use crate::format::catalog::{self, CODEC_BLOCK, GROUPS_BLOCK, READABLE_VERSIONS};
@@ -61,7 +62,7 @@ impl Reader {
         let name = name.into();
         let file = BlockFile {
             size_bytes: source.size().map_err(Error::io(&name))?,
-            source: Box::new(source),
+            source: Arc::new(source),
             name,
             max_block_bytes: options.max_block_bytes.min(i32::MAX as usize),
             is_sealed: false,
@@ -71,7 +72,7 @@ impl Reader {
         Self::read_structure(file, options.require_checksums)
     }
 
-    fn read_structure(mut file: BlockFile, require_checksums: bool) -> Result<Self> {
+    pub(super) fn read_structure(mut file: BlockFile, require_checksums: bool) -> Result<Self> {
         let meta = MetaIndex::read(&file)?;
         file.is_sealed = meta.is_sealed;
         if require_checksums && !file.is_sealed {
@@ -96,6 +97,11 @@ impl Reader {
         });
         let groups = groups.collect::<Result<_>>()?;
         Ok(Self(Arc::new(OpenFile { file, meta, index_version, groups, filter: OnceLock::new() })))
+    }
+
+    /// Blames the list of locality groups.
+    pub(super) fn damaged_catalog(&self) -> impl Fn(Damage) -> Error {
+        self.0.file.damaged(self.0.meta.find(GROUPS_BLOCK).map_or(0, |block| block.region.offset))
     }
 
     /// The locality groups in the file's order, in which the default one is last.

@@ -25,6 +25,21 @@ impl Declarations {
         Ok(())
     }
 
+    /// Gives a declared group one more family, unless it has it.
+    #[cfg(feature = "json")]
+    pub(crate) fn extend(&mut self, group: usize, family: &[u8]) -> Result<()> {
+        if self.owner(family) != Some(group) {
+            self.ensure_unowned(family)?;
+            self.owners.insert(family.into(), group);
+            self.groups[group].1.push(family.into());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn number_of(&self, name: &str) -> Option<usize> {
+        self.groups.iter().position(|(other, _)| other == name)
+    }
+
     /// The number of the named group that has `family`.
     pub(crate) fn owner(&self, family: &[u8]) -> Option<usize> {
         self.owners.get(family).copied()
@@ -62,10 +77,15 @@ impl FamilyCounts {
     pub(crate) fn add(&mut self, family: &[u8]) {
         self.is_untracked |= self.counts.len() == MAX_TRACKED_FAMILIES;
         if !self.is_untracked {
-            self.current = self.counts.len();
-            self.slots.insert(family.into(), self.current);
-            self.counts.push(0);
+            self.list(family);
         }
+    }
+
+    /// Adds a family however many there are, as a named group must.
+    pub(crate) fn list(&mut self, family: &[u8]) {
+        self.current = self.counts.len();
+        self.slots.insert(family.into(), self.current);
+        self.counts.push(0);
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, mem};
 
-use stratal_vfs::AtomicFile;
+use stratal_vfs::{AtomicFile, Vfs};
 
 use super::blocks::BlockWriter;
 use super::families::{Declarations, FamilyCounts};
@@ -80,13 +80,7 @@ impl Writer {
     /// If the name does not end in `.rf`, the file exists, an option is invalid or the disk fails.
     pub fn create(path: impl AsRef<Path>, options: WriterOptions) -> Result<Self> {
         let path = path.as_ref();
-        // Accumulo's compactions write to `.rf_tmp`.
-        if !path.extension().is_some_and(|extension| extension == "rf" || extension == "rf_tmp") {
-            return Err(Error::BadFileName { file: path.into() });
-        }
-        if options.vfs.exists(path).map_err(Error::io(path))? {
-            return Err(Error::AlreadyExists { file: path.into() });
-        }
+        ensure_creatable(&*options.vfs, path)?;
         let file = AtomicFile::create(&options.vfs, path).map_err(Error::io(path))?;
         Self::start(file, path, options, AtomicFile::commit_new)
     }
@@ -172,7 +166,9 @@ impl<W: Write> Writer<W> {
         if difference.same & FAMILY == 0 {
             self.select_family(key)?;
         }
-        if block_bytes >= self.blocks.options.block_size_bytes {
+        // A block grows a little to end with its row, which then takes one read and a short index key.
+        let size = self.blocks.options.block_size_bytes;
+        if block_bytes >= size && (difference.same & ROW == 0 || block_bytes > size + size / 8) {
             self.guarded(|writer| writer.blocks.end_block(key))?;
         }
         const COLUMN: u8 = ROW | FAMILY | QUALIFIER;
@@ -237,10 +233,21 @@ impl<W: Write> Writer<W> {
         Ok(FileSummary { size_bytes, ..summary })
     }
 
+    /// For input that names a group's families only as they come. An entry of the family must follow.
+    #[cfg(feature = "json")]
+    pub(crate) fn add_family_to_named_group(&mut self, family: &[u8]) -> Result<()> {
+        let is_named = self.group.as_ref().is_some_and(|group| group.name.is_some());
+        if is_named && !self.families.select(family) {
+            self.declarations.extend(self.declarations.groups.len() - 1, family)?;
+            self.families.list(family);
+        }
+        Ok(())
+    }
+
     #[cold]
     fn refusal(&self, key: KeyRef<'_>, bytes: usize) -> Error {
         if self.has_failed {
-            Error::Stopped { file: shown(&self.summary.path).into() }
+            Error::Stopped
         } else if bytes > MAX_ENTRY_BYTES {
             Error::EntryTooLarge { bytes }
         } else {
@@ -306,13 +313,24 @@ impl<W: Write> Writer<W> {
     /// Runs a step that writes. After a failed one the output has a gap, so no other may follow.
     fn guarded(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
         if mem::replace(&mut self.has_failed, true) {
-            return Err(Error::Stopped { file: shown(&self.summary.path).into() });
+            return Err(Error::Stopped);
         }
         step(self)
             .map_err(|source| Error::Io { file: shown(&self.summary.path).into(), source })?;
         self.has_failed = false;
         Ok(())
     }
+}
+
+pub(crate) fn ensure_creatable(vfs: &dyn Vfs, path: &Path) -> Result<()> {
+    // Accumulo's compactions write to `.rf_tmp`.
+    if !path.extension().is_some_and(|extension| extension == "rf" || extension == "rf_tmp") {
+        return Err(Error::BadFileName { file: path.into() });
+    }
+    if vfs.exists(path).map_err(Error::io(path))? {
+        return Err(Error::AlreadyExists { file: path.into() });
+    }
+    Ok(())
 }
 
 fn shown(path: &Path) -> &Path {

@@ -48,6 +48,7 @@ fn every_move_agrees_with_a_sorted_vector() -> Result<()> {
         let reader = Reader::new(bytes, "test", &ReaderOptions { cache, ..Default::default() })?;
 
         assert_eq!(stored_entries(&reader)?, entries, "seed {seed}");
+        assert_eq!(reader.verify()?.entries, reader.info()?.entries());
         assert_eq!(reader.first_key(), entries.first().map(|(key, _)| key.as_ref()));
         assert_eq!(reader.last_key(), entries.last().map(|(key, _)| key.as_ref()));
         walk_randomly(random, &reader.groups()[0], &entries)?;

@@ -66,3 +66,22 @@ pub(crate) fn stored_entries(reader: &Reader) -> Result<Vec<Entry>> {
     }
     Ok(entries)
 }
+
+/// The locality groups of [`grouped_file_of`].
+pub(crate) const NAMED_GROUPS: [(&str, &[&str]); 2] = [("one", &["fam"]), ("two", &["", "unused"])];
+
+pub(crate) fn grouped_file_of(entries: &[Entry], options: WriterOptions) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(&mut bytes, options)?;
+    let mut rest: Vec<_> = entries.iter().map(|(key, value)| (key.as_ref(), value)).collect();
+    for (name, families) in NAMED_GROUPS {
+        writer.start_group(name, families)?;
+        writer.append_all(
+            rest.extract_if(.., |(key, _)| families.iter().any(|f| f.as_bytes() == key.family)),
+        )?;
+    }
+    writer.start_default_group()?;
+    writer.append_all(rest)?;
+    writer.finish()?;
+    Ok(bytes)
+}

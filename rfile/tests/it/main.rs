@@ -1,4 +1,11 @@
 //! Tests through the public API. They are one program, which links once.
 
 mod cursor;
+mod damage;
 mod data;
+#[cfg(feature = "json")]
+mod json;
+mod scan;
+mod sort;
+mod visibility;
+mod writer;
