@@ -1,0 +1,205 @@
+//! The records of one type, inside a transaction.
+
+use prost_reflect::DynamicMessage;
+
+use super::write::Scratch;
+use crate::cursor::{Driver, fingerprint};
+use crate::key_set::{self, KeySet};
+use crate::record::{Codec, stored_tuple};
+use crate::{
+    Cursor, Plan, Query, RawRecord, RecordTransaction, RecordType, Result, Saved, ScanOptions,
+    Tuple, TupleRange,
+};
+
+/// The records of one type inside a transaction, as `T`: a struct, a [`DynamicMessage`] or a
+/// [`RawRecord`].
+///
+/// # Errors
+///
+/// A key of the wrong length or types is [`Error::InvalidArgument`](crate::Error::InvalidArgument),
+/// and a message that does not fit the schema [`Error::InvalidRecord`](crate::Error::InvalidRecord).
+/// A write can also meet [`Error::KeyTooLong`](crate::Error::KeyTooLong) or
+/// [`Error::UniqueViolation`](crate::Error::UniqueViolation). A call that fails changes nothing.
+#[derive(Debug)]
+pub struct Records<'t, T> {
+    tx: &'t RecordTransaction<'t>,
+    record_type: &'t RecordType,
+    pub(crate) codec: Codec<T>,
+}
+
+#[expect(clippy::missing_errors_doc, reason = "stated once, for the whole type")]
+impl<'t, T> Records<'t, T> {
+    pub(super) fn new(
+        tx: &'t RecordTransaction<'t>,
+        record_type: &'t RecordType,
+        codec: Codec<T>,
+    ) -> Self {
+        Self { tx, record_type, codec }
+    }
+
+    /// The record type.
+    pub fn record_type(&self) -> &'t RecordType {
+        self.record_type
+    }
+
+    /// Inserts a record, or replaces the one with its key.
+    pub fn save(&self, record: &T) -> Result<Saved> {
+        self.put(record, true)
+    }
+
+    /// As [`save`](Self::save), for a message in its protobuf encoding.
+    pub fn save_bytes(&self, message: &[u8]) -> Result<Saved> {
+        self.tx.with_scratch(|scratch| {
+            self.tx.put_record(self.record_type, message, true, &mut scratch.buffers)
+        })
+    }
+
+    /// Inserts a record, or fails with [`Error::RecordExists`](crate::Error::RecordExists).
+    pub fn insert(&self, record: &T) -> Result<()> {
+        self.put(record, false).map(drop)
+    }
+
+    /// Saves the records in order: all of them or, on an error, none.
+    pub fn save_all<'r>(&self, records: impl IntoIterator<Item = &'r T>) -> Result<()>
+    where
+        T: 'r,
+    {
+        self.tx
+            .inner
+            .atomically(|| records.into_iter().try_for_each(|record| self.save(record).map(drop)))
+    }
+
+    /// Inserts the records in order: all of them or, on an error, none.
+    pub fn insert_all<'r>(&self, records: impl IntoIterator<Item = &'r T>) -> Result<()>
+    where
+        T: 'r,
+    {
+        self.tx.inner.atomically(|| records.into_iter().try_for_each(|record| self.insert(record)))
+    }
+
+    /// The primary key that `record` has.
+    pub fn key_of(&self, record: &T) -> Result<Tuple> {
+        let (mut message, mut key) = (Vec::new(), Vec::new());
+        (self.codec.encode)(record, self.record_type, &mut message)?;
+        self.record_type.pack_key_of(&self.record_type.accept(&message)?, &mut key)?;
+        stored_tuple(&key[self.record_type.type_key().len()..])
+    }
+
+    /// The record with this primary key.
+    pub fn load(&self, key: impl Into<Tuple>) -> Result<Option<T>> {
+        self.read(&key.into(), self.codec.decode)?.transpose()
+    }
+
+    /// Whether there is a record with this primary key.
+    pub fn exists(&self, key: impl Into<Tuple>) -> Result<bool> {
+        Ok(self.read(&key.into(), |_| ())?.is_some())
+    }
+
+    /// Deletes the record with this primary key, and tells whether it was there.
+    pub fn delete(&self, key: impl Into<Tuple>) -> Result<bool> {
+        let mut packed = Vec::new();
+        self.record_type.pack_key(&key.into(), &mut packed)?;
+        self.tx.delete_record(self.record_type, &packed)
+    }
+
+    /// The records of a range, in the order of their primary keys.
+    pub fn scan(&self, range: &TupleRange, options: &ScanOptions) -> Result<Cursor<'t, T>> {
+        let range = range.pack(self.record_type.key_columns())?;
+        let identity =
+            fingerprint(&[b"scan", self.record_type.name().as_bytes(), &range.start, &range.end]);
+        let keys = KeySet::from(key_set::within(self.record_type.type_key(), &range));
+        let reader = self.tx.inner.reader(options.isolation);
+        let driver = Driver::start(self.tx, identity, options, |after| {
+            Ok(Box::new(self.tx.scan_records(reader, &keys, options.reverse, after)) as _)
+        })?;
+        Ok(Cursor::of_records(driver, self.record_type, self.codec.decode))
+    }
+
+    /// Plans a query and runs it.
+    ///
+    /// It fails on an unknown field, a value of the wrong type or an unbound parameter.
+    pub fn query(&self, query: impl Into<Query>) -> Result<Cursor<'t, T>> {
+        let query = query.into();
+        self.execute(&self.plan(&query)?, &query.options)
+    }
+
+    /// Everything that a query finds.
+    pub fn list(&self, query: impl Into<Query>) -> Result<Vec<T>> {
+        self.query(query)?.collect()
+    }
+
+    /// How many records a query finds. Where an index can tell, it reads none.
+    pub fn count(&self, query: impl Into<Query>) -> Result<u64> {
+        let mut query = query.into().keys_only();
+        self.plan(&query)?;
+        // The order changes which records a limit keeps, but not how many.
+        if query.options.after.is_none() {
+            query.order.clear();
+        }
+        let (mut found, mut count) = (self.query(query)?, 0);
+        while found.next_raw()?.is_some() {
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Chooses how to run a query. The plan can be printed, and run in later transactions.
+    pub fn plan(&self, query: &Query) -> Result<Plan> {
+        Plan::new(self.tx, self.record_type, query)
+    }
+
+    /// Runs a plan of this record type.
+    pub fn execute(&self, plan: &Plan, options: &ScanOptions) -> Result<Cursor<'t, T>> {
+        if plan.record_type() != self.record_type {
+            return Err(invalid!(
+                "the plan is for another record type, or another handle to the store"
+            ));
+        }
+        Ok(Cursor::of_records(plan.start(self.tx, options)?, self.record_type, self.codec.decode))
+    }
+
+    /// Deletes what a query finds, and counts it.
+    pub fn delete_by_query(&self, query: impl Into<Query>) -> Result<u64> {
+        self.delete_found(&mut self.query(query.into().keys_only())?)
+    }
+
+    /// Deletes the records of a range, and counts them.
+    pub fn delete_range(&self, range: &TupleRange) -> Result<u64> {
+        self.delete_found(&mut self.scan(range, &ScanOptions::default())?)
+    }
+
+    pub(super) fn delete_found(&self, found: &mut Cursor<'_, T>) -> Result<u64> {
+        self.tx.inner.atomically(|| {
+            let mut deleted = 0;
+            while let Some(record) = found.next_raw()? {
+                deleted += u64::from(self.tx.delete_record(self.record_type, record.key())?);
+            }
+            Ok(deleted)
+        })
+    }
+
+    fn put(&self, record: &T, may_replace: bool) -> Result<Saved> {
+        self.tx.with_scratch(|Scratch { message, buffers }| {
+            message.clear();
+            (self.codec.encode)(record, self.record_type, message)?;
+            self.tx.put_record(self.record_type, message, may_replace, buffers)
+        })
+    }
+
+    fn read<R>(&self, key: &Tuple, read: impl FnOnce(&RawRecord<'_>) -> R) -> Result<Option<R>> {
+        let prefix = &self.tx.store.prefix;
+        let mut packed = Vec::with_capacity(64);
+        packed.extend_from_slice(prefix);
+        self.record_type.pack_key(key, &mut packed)?;
+        let read =
+            |bytes: &[u8]| read(&RawRecord::new(self.record_type, &packed[prefix.len()..], bytes));
+        Ok(self.tx.reader().get_with(&self.tx.store.tables.data, &packed, read)?)
+    }
+}
+
+impl Records<'_, DynamicMessage> {
+    /// A message of this type with no field set.
+    pub fn new_message(&self) -> DynamicMessage {
+        DynamicMessage::new(self.record_type.descriptor().clone())
+    }
+}

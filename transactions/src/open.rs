@@ -1,0 +1,51 @@
+//! From a folder or a URL to a backend.
+
+use std::path::Path;
+
+use crate::{Database, Error, Result};
+
+/// What opening a database may do to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    /// Read and write, creating the database if it is missing.
+    #[default]
+    Create,
+    /// Read and write a database that exists.
+    Existing,
+    /// Read a database that exists, as it is now, even while another process writes it.
+    ReadOnly,
+}
+
+impl Database {
+    /// Opens a database, creating it if it is missing. `location` is a folder, or `memory:`.
+    ///
+    /// # Errors
+    ///
+    /// As [`open_with`](Self::open_with).
+    pub fn open(location: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(location, Access::Create)
+    }
+
+    /// Opens a database. To tune the backend, make it yourself and call [`new`](Self::new).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] for a URL that no backend of this build takes, and
+    /// [`Error::Storage`] if the store is missing, in use or damaged.
+    pub fn open_with(location: impl AsRef<Path>, access: Access) -> Result<Self> {
+        let location = location.as_ref();
+        let text = location.to_string_lossy();
+        match text.split_once("://") {
+            // Only the scheme is shown, since the rest may hold a password.
+            Some((scheme, _)) => {
+                Err(Error::Unsupported(format!("there is no backend for {scheme}:// URLs")))
+            }
+            None if text == "memory:" => Ok(Self::in_memory()),
+            None => open_folder(location, access),
+        }
+    }
+}
+
+fn open_folder(_: &Path, _: Access) -> Result<Database> {
+    Err(Error::Unsupported("opening a folder needs the cargo feature `embedded`".into()))
+}
