@@ -4,8 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::Encoding;
+
 /// The result of this crate's operations.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Whatever a [`Codec`](crate::Codec) has to report.
+pub type CodecError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why an operation failed.
 #[derive(Debug, thiserror::Error)]
@@ -92,6 +97,41 @@ pub enum Error {
         bytes: u64,
         /// The limit.
         limit: u32,
+    },
+
+    /// Two updates in one batch name the same id. Nothing was written.
+    #[error("updates {first} and {second} of the batch have the same id")]
+    DuplicateId {
+        /// The place of the first in the batch, from 0.
+        first: usize,
+        /// The place of the second.
+        second: usize,
+    },
+
+    /// The codec could not encode a record. Nothing was written.
+    #[error("a record could not be encoded: {0}")]
+    Encode(CodecError),
+
+    /// The codec could not decode bytes that are intact, so the record's type has probably changed.
+    #[error(
+        "{file} is intact, but the codec cannot read a record in the frame at byte {offset}: {cause}"
+    )]
+    Decode {
+        /// The file.
+        file: PathBuf,
+        /// Where the record's frame starts.
+        offset: u64,
+        /// The codec's error.
+        cause: CodecError,
+    },
+
+    /// The records were written by a newer codec, or by one that this one does not know.
+    #[error("the records are encoded as {stored}, which the codec for {current} cannot read")]
+    UnsupportedEncoding {
+        /// What the files use.
+        stored: Box<Encoding>,
+        /// What the codec writes.
+        current: Box<Encoding>,
     },
 
     /// An option or argument is out of range.

@@ -14,6 +14,8 @@
 //! A crash can damage only what was never synced. So a bad frame below a later frame's `synced` is
 //! corruption, and any other is a torn tail. The marker lets a search find those later frames.
 
+use std::iter;
+
 use bytes::{Buf, BufMut};
 use crc32c::{crc32c, crc32c_append};
 
@@ -75,6 +77,29 @@ pub(crate) fn split_record(payload: &[u8]) -> Option<(&[u8], &[u8])> {
     rest.split_at_checked(u32::from_le_bytes(*length) as usize)
 }
 
+/// Appends what `write` does, behind its length. The frame's size limit keeps that within 32 bits.
+#[inline]
+pub(crate) fn put_prefixed<E>(
+    out: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
+) -> Result<(), E> {
+    out.extend_from_slice(&[0; RECORD_PREFIX_BYTES]);
+    let start = out.len();
+    write(out)?;
+    let length = (out.len() - start) as u32;
+    out[start - RECORD_PREFIX_BYTES..start].copy_from_slice(&length.to_le_bytes());
+    Ok(())
+}
+
+/// The records of a payload.
+pub(crate) fn records(mut payload: &[u8]) -> impl Iterator<Item = &[u8]> {
+    iter::from_fn(move || {
+        let (record, rest) = split_record(payload)?;
+        payload = rest;
+        Some(record)
+    })
+}
+
 /// Gathers records behind room for a header, so that a frame takes one write.
 #[derive(Debug)]
 pub(crate) struct FrameBuilder {
@@ -116,6 +141,17 @@ impl FrameBuilder {
         self.bytes.extend_from_slice(&(record_bytes as u32).to_le_bytes());
         self.records += 1;
         Ok(())
+    }
+
+    /// Adds the record that `write` appends to the buffer. After an error the frame is unusable.
+    #[inline]
+    pub(crate) fn push_with(
+        &mut self,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        put_prefixed(&mut self.bytes, write)?;
+        self.records += 1;
+        self.check_size(0)
     }
 
     /// Fills in the header. The frame is the returned bytes followed by `tail`.

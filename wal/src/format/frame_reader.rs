@@ -92,6 +92,17 @@ impl FrameReader {
         Ok(None)
     }
 
+    /// Searches for all intact frames, whatever lies between them.
+    pub(crate) fn find_frames(&mut self) -> io::Result<Vec<Frame>> {
+        let (mut frames, mut from) = (Vec::new(), 0);
+        while let Some((offset, _)) = self.find_header(from)? {
+            let frame = self.frame_at(offset)?;
+            from = frame.map_or(offset + 1, |frame| frame.payload().end);
+            frames.extend(frame);
+        }
+        Ok(frames)
+    }
+
     #[inline]
     pub(crate) fn buffered(&self, range: Range<u64>) -> &[u8] {
         &self.buffer[(range.start - self.buffered.start) as usize

@@ -8,7 +8,8 @@
 //!     16     8  start
 //!     24     8  synced
 //!     32     4  extra folders
-//!     36  12 n  segments, each its first sequence number (8) and its partition count (4)
+//!     36     4  kind: 0 for a plain log, 1 for a repository
+//!     40  12 n  segments, each its first sequence number (8) and its partition count (4)
 //!    end     4  CRC-32C of all before it
 //! ```
 
@@ -26,8 +27,16 @@ use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"STRATWAL";
 
+/// Who owns a log's records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Log = 0,
+    Repository = 1,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Manifest {
+    pub(crate) kind: Kind,
     /// Begins each of the log's frames. Never zero.
     pub(crate) marker: u32,
     /// Records below this have been dropped.
@@ -44,8 +53,9 @@ impl Manifest {
     pub(crate) const FILE_NAME: &str = "manifest";
 
     /// The manifest of a new log.
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(kind: Kind) -> Self {
         Self {
+            kind,
             marker: fastrand::u32(1..),
             start: 1,
             synced: 1,
@@ -57,6 +67,18 @@ impl Manifest {
     /// Segments that begin below this have been dropped.
     pub(crate) fn first_segment(&self) -> u64 {
         self.segments.first().map_or(self.start, |segment| segment.first)
+    }
+
+    pub(crate) fn require(&self, kind: Kind) -> Result<()> {
+        match self.kind {
+            found if found == kind => Ok(()),
+            Kind::Log => {
+                Err(Error::InvalidArgument("the folder holds a plain log, not a repository"))
+            }
+            Kind::Repository => {
+                Err(Error::InvalidArgument("the folder holds a repository, not a plain log"))
+            }
+        }
     }
 
     pub(crate) fn read(vfs: &dyn Vfs, dir: &Path) -> Result<Self> {
@@ -78,6 +100,7 @@ impl Manifest {
             start: fields.try_get_u64_le().ok()?,
             synced: fields.try_get_u64_le().ok()?,
             extra_dirs: fields.try_get_u32_le().ok()?,
+            kind: *[Kind::Log, Kind::Repository].get(fields.try_get_u32_le().ok()? as usize)?,
             segments: Vec::new(),
         };
         while !fields.is_empty() {
@@ -99,6 +122,7 @@ impl Manifest {
         bytes.put_u64_le(self.start);
         bytes.put_u64_le(self.synced);
         bytes.put_u32_le(self.extra_dirs);
+        bytes.put_u32_le(self.kind as u32);
         for segment in &self.segments {
             bytes.put_u64_le(segment.first);
             bytes.put_u32_le(segment.partitions);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use stratal_vfs::{DirLock, Vfs};
 
 use crate::error::if_found;
-use crate::format::{FrameReader, Segment};
+use crate::format::{FrameReader, Manifest, Segment};
 use crate::{Error, LogOptions, Result};
 
 #[derive(Clone, Debug)]
@@ -69,6 +69,13 @@ impl Folders {
         let mut segments: Vec<_> = self.found.keys().map(|&(segment, _)| segment).collect();
         segments.dedup();
         segments
+    }
+
+    /// The segments that the manifest lists, then those begun since it was written.
+    pub(crate) fn live_segments(&self, manifest: &Manifest) -> Vec<Segment> {
+        let young_from = manifest.segments.last().map_or(manifest.start, |last| last.first + 1);
+        let young = self.segments().into_iter().filter(|segment| segment.first >= young_from);
+        manifest.segments.iter().copied().chain(young).collect()
     }
 
     /// Where a partition's file was found, or else where it belongs.

@@ -19,14 +19,14 @@ use parking_lot::Mutex;
 use stratal_vfs::DirLock;
 
 use self::appender::Appender;
-pub(crate) use self::folders::claim;
+pub(crate) use self::folders::{Folders, claim};
 use self::group::GroupCommit;
 pub use self::options::LogOptions;
 pub use self::reader::Reader;
 use self::recovery::Recovered;
 use self::shared::Shared;
 pub use self::ticket::Ticket;
-use crate::format::FrameBuilder;
+use crate::format::{FrameBuilder, Kind};
 use crate::{Error, Result};
 
 /// From this size on, a second write costs less than copying a record behind its header.
@@ -67,7 +67,7 @@ impl Log {
     ) -> Result<Self, E> {
         options.validate()?;
         let lock = claim(&*options.vfs, dir.as_ref())?;
-        Self::open_locked(dir.as_ref(), lock, options, |reader| {
+        Self::open_locked(dir.as_ref(), lock, options, Kind::Log, |reader| {
             while let Some((sequence, record)) = reader.next_record()? {
                 replay(sequence, record)?;
             }
@@ -80,10 +80,12 @@ impl Log {
         dir: &Path,
         lock: DirLock,
         options: LogOptions,
+        kind: Kind,
         replay: impl FnOnce(&mut Reader) -> Result<(), E>,
     ) -> Result<Self, E> {
-        recovery::create_if_new(dir, &options)?;
+        recovery::create_if_new(dir, &options, kind)?;
         let mut reader = Reader::open(dir, options.clone())?;
+        reader.scan.manifest.require(kind)?;
         replay(&mut reader)?;
         let Recovered { manifest, active, extra_locks: mut locks } =
             recovery::repair(&reader.scan)?;
@@ -97,6 +99,8 @@ impl Log {
             group: GroupCommit::new(manifest.synced),
             manifest: Mutex::new(manifest),
             locks: Mutex::new(locks),
+            #[cfg(feature = "tokio")]
+            async_turn: tokio::sync::Mutex::default(),
         };
         Ok(Self { handle: Arc::new(Handle { shared: Arc::new(shared), options }) })
     }
@@ -178,6 +182,14 @@ impl Log {
     /// The size on disk of the records replayed at opening and appended since. Drops do not lower it.
     pub fn written_bytes(&self) -> u64 {
         self.handle.shared.appender.lock().frame_bytes
+    }
+
+    pub(crate) fn folders(&self) -> &Folders {
+        &self.handle.shared.folders
+    }
+
+    pub(crate) fn marker(&self) -> u32 {
+        self.handle.shared.manifest.lock().marker
     }
 
     /// Reads from `sequence` on, while appends continue.

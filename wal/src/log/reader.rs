@@ -30,6 +30,7 @@ pub struct Reader {
     pub(crate) scan: Scan,
     /// The file offsets of the current frame's records that are still to lend.
     unread: Range<u64>,
+    frame_offset: u64,
     next: u64,
     ended: bool,
     /// The size of the frames that records were lent from.
@@ -46,7 +47,16 @@ impl Reader {
         options.validate()?;
         let dir = dir.as_ref().to_owned();
         let scan = Scan::open(&dir, &options)?;
-        Ok(Self { dir, options, next: scan.from, scan, unread: 0..0, ended: false, frame_bytes: 0 })
+        Ok(Self {
+            dir,
+            options,
+            next: scan.from,
+            scan,
+            unread: 0..0,
+            frame_offset: 0,
+            ended: false,
+            frame_bytes: 0,
+        })
     }
 
     /// The sequence number of the record that comes next.
@@ -68,6 +78,11 @@ impl Reader {
         Ok(Some((self.next - 1, take_record(&self.scan, &mut self.unread))))
     }
 
+    /// The file and offset of the last record's frame.
+    pub(crate) fn place(&self) -> (&Path, u64) {
+        (self.scan.current().0, self.frame_offset)
+    }
+
     /// Moves to the frame that holds the next record, if there is one.
     fn advance(&mut self) -> Result<bool> {
         let mut failed_at = None;
@@ -76,6 +91,7 @@ impl Reader {
                 Ok(Some(frame)) if frame.sequences().end <= self.next => {}
                 Ok(Some(frame)) => {
                     self.unread = frame.payload();
+                    self.frame_offset = frame.offset;
                     self.frame_bytes += frame.header.frame_bytes();
                     for _ in frame.header.sequence..self.next {
                         take_record(&self.scan, &mut self.unread);

@@ -10,17 +10,17 @@ use super::active::{ActiveSegment, PartitionFile};
 use super::folders::{Folders, claim};
 use super::scan::Scan;
 use crate::error::if_found;
-use crate::format::{FrameReader, Manifest, Segment};
+use crate::format::{FrameReader, Kind, Manifest, Segment};
 use crate::{Error, LogOptions, Result};
 
 const REWRITE_CHUNK_BYTES: u64 = 1 << 20;
 
 /// Writes a new log's manifest, unless there is a sign that the folder has had one.
-pub(super) fn create_if_new(dir: &Path, options: &LogOptions) -> Result<()> {
+pub(super) fn create_if_new(dir: &Path, options: &LogOptions, kind: Kind) -> Result<()> {
     if options.resume_from.is_some() || options.vfs.exists(&dir.join(Manifest::FILE_NAME))? {
         return Ok(());
     }
-    let manifest = Manifest::new();
+    let manifest = Manifest::new(kind);
     if Folders::scan(dir, options, manifest.marker)?.segments().is_empty() {
         manifest.write(&options.vfs, dir)?;
     }
@@ -38,6 +38,9 @@ pub(super) struct Recovered {
 /// This runs even if the log looks clean: the last opening may have died halfway through it.
 pub(super) fn repair(scan: &Scan) -> Result<Recovered> {
     let folders = &scan.folders;
+    if scan.torn {
+        tracing::warn!(dir = %folders.home().display(), from = scan.next, "discarding the torn tail of the log");
+    }
     let extra_locks = folders
         .extra()
         .iter()
@@ -63,6 +66,7 @@ pub(super) fn repair(scan: &Scan) -> Result<Recovered> {
 
     let extra_dirs = extra_locks.len() as u32;
     let manifest = Manifest {
+        kind: scan.manifest.kind,
         marker: scan.manifest.marker,
         start: scan.from,
         synced: end,

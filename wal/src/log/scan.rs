@@ -18,6 +18,8 @@ pub(crate) struct Scan {
     pub(crate) next: u64,
     /// Records below this are proven to have been durable.
     pub(crate) synced: u64,
+    /// Whether the scan has ended before the remains of later frames.
+    pub(crate) torn: bool,
     /// How many of `segments` have been entered.
     entered: usize,
     /// The files of the last one entered.
@@ -44,10 +46,7 @@ impl Scan {
             return Err(Error::Dropped { requested: from, first: manifest.start });
         }
 
-        let mut segments = manifest.segments.clone();
-        let young_from = segments.last().map_or(manifest.start, |last| last.first + 1);
-        segments
-            .extend(folders.segments().into_iter().filter(|segment| segment.first >= young_from));
+        let mut segments = folders.live_segments(&manifest);
         segments.drain(..Segment::count_before(&segments, from));
         let next = segments.first().map_or(from, |segment| segment.first.min(from));
         let synced = manifest.synced;
@@ -58,6 +57,7 @@ impl Scan {
             from,
             next,
             synced,
+            torn: false,
             entered: 0,
             cursors: Vec::new(),
             current: 0,
@@ -84,7 +84,8 @@ impl Scan {
             self.turn = if self.turn + 1 == self.cursors.len() { 0 } else { self.turn + 1 };
             return Ok(Some(frame));
         }
-        if self.next < self.synced || self.later_frame_proves_synced()? {
+        let later = self.search_on()?;
+        if self.next < self.synced.max(later.synced) {
             return Err(match self.cursors.get(self.turn) {
                 Some(cursor) if cursor.frames.is_some() => {
                     Error::corrupt(&cursor.path, cursor.offset)
@@ -95,6 +96,7 @@ impl Scan {
                 },
             });
         }
+        self.torn = later.sequence >= self.next;
         Ok(None)
     }
 
@@ -129,30 +131,35 @@ impl Scan {
         self.folders.paths(segment).map(open).collect()
     }
 
-    /// Whether any frame past the scan was written after the record at `next` had been synced.
-    fn later_frame_proves_synced(&mut self) -> Result<bool> {
-        if any_synced_past(&mut self.cursors, self.next)? {
-            return Ok(true);
-        }
+    /// Searches all that lies past the scan for frame headers.
+    fn search_on(&mut self) -> Result<Highest> {
+        let mut highest = Highest::default();
+        highest.search(&mut self.cursors)?;
         for &segment in &self.segments[self.entered..] {
-            if any_synced_past(&mut self.open_cursors(segment)?, self.next)? {
-                return Ok(true);
-            }
+            highest.search(&mut self.open_cursors(segment)?)?;
         }
-        Ok(false)
+        Ok(highest)
     }
 }
 
-fn any_synced_past(cursors: &mut [Cursor], sequence: u64) -> Result<bool> {
-    for cursor in cursors {
-        let Some(frames) = &mut cursor.frames else { continue };
-        let mut from = cursor.offset;
-        while let Some((offset, header)) = frames.find_header(from)? {
-            if header.synced > sequence {
-                return Ok(true);
+/// The highest values of two header fields.
+#[derive(Default)]
+struct Highest {
+    sequence: u64,
+    synced: u64,
+}
+
+impl Highest {
+    fn search(&mut self, cursors: &mut [Cursor]) -> Result<()> {
+        for cursor in cursors {
+            let Some(frames) = &mut cursor.frames else { continue };
+            let mut from = cursor.offset;
+            while let Some((offset, header)) = frames.find_header(from)? {
+                self.sequence = self.sequence.max(header.sequence);
+                self.synced = self.synced.max(header.synced);
+                from = offset + 1;
             }
-            from = offset + 1;
         }
+        Ok(())
     }
-    Ok(false)
 }

@@ -21,6 +21,9 @@ pub(super) struct Shared {
     pub(super) group: GroupCommit,
     pub(super) manifest: Mutex<Manifest>,
     pub(super) locks: Mutex<Vec<DirLock>>,
+    /// Lets one awaiting task at a time take a blocking thread.
+    #[cfg(feature = "tokio")]
+    pub(super) async_turn: tokio::sync::Mutex<()>,
 }
 
 impl Shared {

@@ -43,6 +43,24 @@ impl Ticket {
         }
         self.shared.wait(self.sequence)
     }
+
+    /// Like [`Ticket::wait`], for a Tokio task (feature `tokio`). However many tasks await, they share
+    /// syncs and one blocking thread. Cancelling loses nothing.
+    ///
+    /// # Errors
+    /// [`Error::Stopped`](crate::Error::Stopped) if the disk failed first.
+    #[cfg(feature = "tokio")]
+    pub async fn durable(&self) -> Result<()> {
+        if self.is_durable() {
+            return Ok(());
+        }
+        let _turn = self.shared.async_turn.lock().await;
+        if self.is_durable() {
+            return Ok(());
+        }
+        let ticket = self.clone();
+        tokio::task::spawn_blocking(move || ticket.wait()).await.map_err(std::io::Error::from)?
+    }
 }
 
 impl fmt::Debug for Ticket {
