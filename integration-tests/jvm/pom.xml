@@ -11,6 +11,7 @@
   <!-- A module per peer, so that their dependencies never meet on one classpath. -->
   <modules>
     <module>accumulo</module>
+    <module>cassandra</module>
     <module>hollow</module>
     <module>nifi</module>
   </modules>
