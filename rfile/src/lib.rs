@@ -20,7 +20,8 @@ pub use filter::ColumnHash;
 pub use format::{MAX_BLOCK_BYTES, MAX_ENTRY_BYTES};
 pub use key::{Key, KeyRef};
 pub use read::{
-    BlockCache, Cursor, FileInfo, Group, GroupInfo, ReadAt, Reader, ReaderOptions, Verified,
+    BlockCache, Cursor, CursorBuffers, FileInfo, Group, GroupInfo, ReadAt, Reader, ReaderOptions,
+    Verified,
 };
 pub use scan::{Entries, KeyRange, Scan, Scanner};
 pub use sort::{SortOptions, SortingWriter};

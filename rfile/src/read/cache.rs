@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
@@ -14,6 +14,10 @@ const OVERHEAD_BYTES: u64 = 128;
 
 /// A block must fit in one shard's part of the budget, so a small cache has few shards.
 const MIN_SHARD_BYTES: u64 = 8 << 20;
+
+/// A full cache takes one missed block in this many. Making room for a small block costs as much as
+/// reading it, and a block that is often wanted still gets in soon.
+const MISSES_PER_ADMISSION: u64 = 8;
 
 /// An open file's number, and a block's offset in it.
 type BlockId = (u64, u64);
@@ -38,6 +42,8 @@ struct Shared {
     next_file: AtomicU64,
     hits: AtomicU64,
     misses: AtomicU64,
+    /// As of the last insertion, since adding up the shards at each miss would be slow.
+    is_full: AtomicBool,
 }
 
 impl BlockCache {
@@ -46,12 +52,13 @@ impl BlockCache {
         let capacity = capacity_bytes as u64;
         let options = OptionsBuilder::new()
             .weight_capacity(capacity)
-            .estimated_items_capacity((capacity_bytes >> 14).clamp(64, 1 << 20))
+            .estimated_items_capacity((capacity_bytes >> 13).clamp(64, 1 << 20))
             .shards((capacity / MIN_SHARD_BYTES).clamp(1, 16) as usize)
             .build()
             .expect("both capacities are set");
         let blocks = Cache::with_options(options, ByMemory, Default::default(), Default::default());
-        Self(Arc::new(Shared { blocks, next_file: 0.into(), hits: 0.into(), misses: 0.into() }))
+        let (next_file, hits, misses, is_full) = Default::default();
+        Self(Arc::new(Shared { blocks, next_file, hits, misses, is_full }))
     }
 
     /// The budget.
@@ -105,8 +112,17 @@ impl FileCache {
         block
     }
 
+    /// Whether the block that was just missed should be inserted.
+    #[inline]
+    pub(crate) fn admits(&self) -> bool {
+        !self.shared.is_full.load(Ordering::Relaxed)
+            || self.shared.misses.load(Ordering::Relaxed).is_multiple_of(MISSES_PER_ADMISSION)
+    }
+
     pub(crate) fn insert(&self, offset: u64, block: Block) {
-        self.shared.blocks.insert((self.file, offset), block);
+        let Shared { blocks, is_full, .. } = &*self.shared;
+        blocks.insert((self.file, offset), block);
+        is_full.store(blocks.weight() >= blocks.capacity() / 32 * 31, Ordering::Relaxed);
     }
 
     pub(crate) fn remove(&self, offset: u64) {

@@ -38,12 +38,30 @@ pub struct Cursor {
     is_valid: bool,
 }
 
+/// The memory of a [`Cursor`] that has ended, so that the next one need not allocate.
+#[derive(Debug, Default)]
+pub struct CursorBuffers {
+    entries: BlockCursor,
+    loader: Loader,
+}
+
 #[allow(clippy::missing_errors_doc, reason = "every move fails alike: on damage or a failed read")]
 impl Cursor {
     #[inline]
-    pub(crate) fn new(group: Group) -> Self {
-        let (entries, loader) = Default::default();
+    pub(crate) fn new(group: Group, CursorBuffers { entries, loader }: CursorBuffers) -> Self {
         Self { group, position: None, entries, loader, is_valid: false }
+    }
+
+    /// Lets go of the file and of any cached block, and keeps the memory for
+    /// [`Group::cursor_with`].
+    #[inline]
+    pub fn into_buffers(self) -> CursorBuffers {
+        let Self { mut entries, mut loader, .. } = self;
+        loader.recycle(entries.replace_block(Block::default()));
+        loader.forget_file();
+        loader.trim();
+        loader.bypasses_cache = false;
+        CursorBuffers { entries, loader }
     }
 
     /// Keeps the blocks that this cursor reads out of the cache, as a long scan should. It still
@@ -204,8 +222,8 @@ impl Cursor {
         if self.position != position {
             self.position = None;
             let OpenGroup { index, file, .. } = &*self.group.0;
-            let spare = self.entries.replace_block(Block::default());
-            self.entries.replace_block(self.loader.load(file, index.block(target), spare)?);
+            self.loader.recycle(self.entries.replace_block(Block::default()));
+            self.entries.replace_block(self.loader.load(file, index.block(target))?);
             self.position = position;
         }
         Ok(true)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::file::BlockFile;
 use super::index::Index;
 use crate::format::catalog::GroupRecord;
-use crate::{Cursor, Key, KeyRef};
+use crate::{Cursor, CursorBuffers, Key, KeyRef, Result};
 
 /// A locality group: the sorted entries of some families, stored apart from the others.
 ///
@@ -55,7 +55,26 @@ impl Group {
     /// A cursor that is on no entry yet. Making one reads and allocates nothing.
     #[inline]
     pub fn cursor(&self) -> Cursor {
-        Cursor::new(self.clone())
+        self.cursor_with(CursorBuffers::default())
+    }
+
+    /// As [`cursor`](Self::cursor), reusing what [`Cursor::into_buffers`] has kept.
+    #[inline]
+    pub fn cursor_with(&self, buffers: CursorBuffers) -> Cursor {
+        Cursor::new(self.clone(), buffers)
+    }
+
+    /// The offset in the file of the data block in which a seek to `key` would start, or the end of
+    /// the group's last block if `key` is beyond it. The difference of two estimates a range's size.
+    ///
+    /// # Errors
+    /// If the index, which is all that this reads, is damaged or cannot be read.
+    pub fn approximate_offset(&self, key: KeyRef<'_>) -> Result<u64> {
+        let OpenGroup { file, index, .. } = &*self.0;
+        Ok(match index.find(file, &key)? {
+            Some(position) => index.block(position).region.offset,
+            None => index.last(file)?.map_or(0, |last| index.block(last).region.end()),
+        })
     }
 }
 

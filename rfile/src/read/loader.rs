@@ -1,6 +1,7 @@
 //! Getting a cursor its data blocks: from the cache, or from the file with read-ahead.
 
 use std::iter;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::block_cursor::BlockCursor;
@@ -11,6 +12,7 @@ use crate::format::block::Block;
 use crate::format::node::Child;
 
 const MAX_READ_AHEAD_BYTES: usize = 128 << 10;
+const MAX_IDLE_BYTES: usize = 256 << 10;
 
 /// For the restart points that Accumulo's blocks gain as they enter the cache.
 const ADDED_RESTART_INTERVAL: u32 = 32;
@@ -22,15 +24,33 @@ pub(crate) struct Loader {
     window: Vec<u8>,
     window_offset: u64,
     window_bytes: usize,
+    /// The memory of a block that the cursor has left, and that nothing else holds.
+    spare: Option<Arc<[u8]>>,
 }
 
 impl Loader {
-    /// `spare` is the block that the cursor has left, whose memory may serve again.
     #[inline]
-    pub(crate) fn load(&mut self, file: &BlockFile, child: Child, spare: Block) -> Result<Block> {
+    pub(crate) fn load(&mut self, file: &BlockFile, child: Child) -> Result<Block> {
         match file.cache.as_ref().and_then(|cache| cache.get(child.region.offset)) {
             Some(block) => Ok(block),
-            None => self.read(file, child, spare).inspect_err(|_| self.forget_file()),
+            None => self.read(file, child).inspect_err(|_| self.forget_file()),
+        }
+    }
+
+    /// Takes the block that the cursor has left, whose memory may serve again.
+    #[inline]
+    pub(crate) fn recycle(&mut self, block: Block) {
+        if self.spare.is_none() {
+            self.spare = block.into_buffer().filter(|buffer| Arc::strong_count(buffer) == 1);
+        }
+    }
+
+    /// Gives up any buffer that a huge block has stretched.
+    #[inline]
+    pub(crate) fn trim(&mut self) {
+        self.spare.take_if(|buffer| buffer.len() > MAX_IDLE_BYTES);
+        if self.window.len() > MAX_IDLE_BYTES {
+            self.window = Vec::new();
         }
     }
 
@@ -38,17 +58,17 @@ impl Loader {
         self.window_bytes = 0;
     }
 
-    fn read(&mut self, file: &BlockFile, child: Child, spare: Block) -> Result<Block> {
+    fn read(&mut self, file: &BlockFile, child: Child) -> Result<Block> {
         let Child { region, entries, .. } = child;
-        let cache = file.cache.as_ref().filter(|_| !self.bypasses_cache);
-        let stored = self.stored_bytes(file, region)?;
+        let cache = file.cache.as_ref().filter(|cache| !self.bypasses_cache && cache.admits());
+        let stored = self.fill_window(file, region)?;
         let raw_bytes = region.raw_bytes as usize;
         let mut buffer = match cache {
             Some(_) if file.is_sealed => zeroed(raw_bytes),
-            _ => reused(spare.into_buffer(), raw_bytes),
+            _ => reused(self.spare.take(), raw_bytes),
         };
         let raw = Arc::get_mut(&mut buffer).expect("the buffer is not shared");
-        file.decode(region, file.codec, stored, &mut raw[..raw_bytes])?;
+        file.decode(region, file.codec, &self.window[stored], &mut raw[..raw_bytes])?;
 
         let block = match cache {
             _ if file.is_sealed => Block::with_restarts(buffer, raw_bytes),
@@ -63,7 +83,8 @@ impl Loader {
         Ok(block)
     }
 
-    fn stored_bytes(&mut self, file: &BlockFile, region: Region) -> Result<&[u8]> {
+    /// Returns where in the window the block is.
+    fn fill_window(&mut self, file: &BlockFile, region: Region) -> Result<Range<usize>> {
         let needed = file.bytes_to_read(region, file.codec)?;
         let (start, end) = (region.offset, region.offset + needed as u64);
         let window = self.window_offset..self.window_offset + self.window_bytes as u64;
@@ -83,7 +104,8 @@ impl Loader {
             }
             file.read(&mut self.window[..self.window_bytes], from)?;
         }
-        Ok(&self.window[(start - self.window_offset) as usize..][..needed])
+        let at = (start - self.window_offset) as usize;
+        Ok(at..at + needed)
     }
 }
 
@@ -92,7 +114,7 @@ fn zeroed(bytes: usize) -> Arc<[u8]> {
 }
 
 fn reused(spare: Option<Arc<[u8]>>, bytes: usize) -> Arc<[u8]> {
-    let fitting = spare.filter(|buffer| Arc::strong_count(buffer) == 1 && buffer.len() >= bytes);
+    let fitting = spare.filter(|buffer| buffer.len() >= bytes);
     // Blocks differ a little in size, so a little more room makes the next one fit.
     fitting.unwrap_or_else(|| zeroed(bytes + (bytes / 8).min(16 << 10)))
 }

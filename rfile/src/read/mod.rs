@@ -16,7 +16,7 @@ mod trail;
 mod verify;
 
 pub use cache::BlockCache;
-pub use cursor::Cursor;
+pub use cursor::{Cursor, CursorBuffers};
 pub use group::Group;
 pub use info::{FileInfo, GroupInfo};
 pub use options::ReaderOptions;

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use stratal_rfile::{
-    BlockCache, Codec, ColumnHash, Group, KeyRef, Reader, ReaderOptions, Result, WriterOptions,
+    BlockCache, Codec, ColumnHash, CursorBuffers, Group, KeyRef, Reader, ReaderOptions, Result,
+    WriterOptions,
 };
 
 use crate::data::{
@@ -91,5 +92,63 @@ fn the_filter_passes_all_present_columns_and_few_others() -> Result<()> {
     };
     assert_eq!(passed(b"q"), 10_000);
     assert!(passed(b"absent") < 200);
+    Ok(())
+}
+
+fn numbered_rows(count: u32) -> Vec<Entry> {
+    (0..count).map(|row| (KeyRef::new(&row.to_be_bytes(), "", "").to_key(), vec![7; 200])).collect()
+}
+
+fn one_block_each() -> WriterOptions {
+    WriterOptions { codec: Codec::None, block_size_bytes: 1, ..Default::default() }
+}
+
+#[test]
+fn buffers_outlive_their_file_and_show_nothing_of_it() -> Result<()> {
+    let cache = BlockCache::new(1 << 20);
+    let mut buffers = CursorBuffers::default();
+    for number in 0..6 {
+        let entries = [(KeyRef::new("r", "f", "q").to_key(), vec![number])];
+        let cache_option = (number % 3 == 2).then(|| cache.clone());
+        let options = ReaderOptions { cache: cache_option, ..Default::default() };
+        let reader = Reader::new(file_of(&entries, one_block_each())?, "test", &options)?;
+        let mut cursor = reader.groups()[0].cursor_with(buffers);
+        assert!(!cursor.is_valid() && cursor.seek_first()?);
+        assert_eq!(cursor.value(), [number]);
+        buffers = cursor.into_buffers();
+        drop(reader);
+        assert_eq!(cache.used_bytes(), 0);
+    }
+    Ok(())
+}
+
+#[test]
+fn offsets_rise_with_the_keys_and_span_the_data() -> Result<()> {
+    let entries = numbered_rows(50);
+    let reader = Reader::from_bytes(file_of(&entries, one_block_each())?)?;
+    let keys = entries.iter().map(|(key, _)| key.as_ref()).chain([KeyRef::first_in_row("z")]);
+    let offsets = keys.map(|key| reader.groups()[0].approximate_offset(key));
+    let offsets = offsets.collect::<Result<Vec<_>>>()?;
+    assert!(offsets.windows(2).all(|pair| (200..250).contains(&(pair[1] - pair[0]))));
+    Ok(())
+}
+
+#[test]
+fn a_full_cache_still_takes_the_blocks_that_are_wanted_often() -> Result<()> {
+    let (entries, cache) = (numbered_rows(2000), BlockCache::new(100_000));
+    let options = ReaderOptions { cache: Some(cache.clone()), ..Default::default() };
+    let reader = Reader::new(file_of(&entries, one_block_each())?, "test", &options)?;
+    assert_eq!(stored_entries(&reader)?, entries);
+
+    let mut cursor = reader.groups()[0].cursor();
+    let mut misses_in_rounds = |rounds: usize| -> Result<u64> {
+        let before = cache.misses();
+        for (key, _) in entries[1000..1016].iter().cycle().take(16 * rounds) {
+            assert!(cursor.seek(key.as_ref())?);
+        }
+        Ok(cache.misses() - before)
+    };
+    assert!(misses_in_rounds(200)? > 16);
+    assert_eq!(misses_in_rounds(1)?, 0);
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod cursor;
 mod damage;
 mod data;
+mod disk;
 #[cfg(feature = "json")]
 mod json;
 mod scan;
