@@ -1,0 +1,5 @@
+mod appending;
+mod failures;
+mod partitions;
+mod reading;
+mod space;

@@ -1,0 +1,3 @@
+mod checkpoints;
+mod codecs;
+mod updates;
