@@ -1,6 +1,8 @@
 use bytes::Bytes;
 
-use crate::{ATOMIC_TIMESTAMP, CellRead, KeyValueService, Result, TableRef, WriteBatch};
+use crate::{
+    ATOMIC_TIMESTAMP, CellRead, Error, KeyValueService, LATEST, Result, TableRef, WriteBatch,
+};
 
 /// A column name and its contents at timestamp 0. `None` is an absent cell, not an empty one.
 pub type ColumnState<'a> = (&'a [u8], Option<&'a [u8]>);
@@ -58,5 +60,35 @@ impl RowUpdate<'_> {
             }
         }
         Ok(RowOutcome::Applied)
+    }
+}
+
+/// [`KeyValueService::increase_counter`] on a cell that holds eight big-endian bytes.
+pub(crate) fn increase_counter(
+    store: &(impl KeyValueService + ?Sized),
+    table: &TableRef,
+    row: &[u8],
+    amount: i64,
+    mut current: i64,
+) -> Result<i64> {
+    const COLUMN: &[u8] = b"count";
+    let refusal = |what| Error::InvalidArgument(format!("the counter in table {table} {what}"));
+    loop {
+        let next = current.checked_add(amount).filter(|&next| next > current);
+        let next = next.ok_or_else(|| refusal("can only rise, and not past 2^63"))?;
+        let (before, after) = (current.to_be_bytes(), next.to_be_bytes());
+        let expected = vec![(COLUMN, (current != 0).then_some(&before[..]))];
+        let update = RowUpdate { row, expected, writes: vec![(COLUMN, Some(&after))] };
+        let Some(RowOutcome::Refused(mut actual)) = store.update_rows(table, &[update])?.pop()
+        else {
+            return Ok(next);
+        };
+        if actual.is_empty() {
+            let read = CellRead { row, column: COLUMN, bound: LATEST };
+            let keep = &mut |_, value: &[u8]| actual.push(Some(Bytes::copy_from_slice(value)));
+            store.read_cell(table, read, keep)?;
+        }
+        let bytes = actual.pop().flatten().map_or(Ok([0; 8]), |bytes| bytes[..].try_into());
+        current = i64::from_be_bytes(bytes.map_err(|_| refusal("holds something else"))?);
     }
 }

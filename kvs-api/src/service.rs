@@ -88,6 +88,21 @@ pub trait KeyValueService: Send + Sync + Debug {
         Box::pin(std::future::ready(self.get(table, reads.iter().copied())))
     }
 
+    /// Adds at least `amount` to the counter named `row` in an atomic table, and returns its new
+    /// value once that is durable. It starts at 0. `last_seen` is a guess that saves a read.
+    ///
+    /// The `amount` numbers up to the result belong to this call alone. After an error they belong
+    /// to nobody, whether or not the counter moved.
+    fn increase_counter(
+        &self,
+        table: &TableRef,
+        row: &[u8],
+        amount: i64,
+        last_seen: i64,
+    ) -> Result<i64> {
+        crate::conditional::increase_counter(self, table, row, amount, last_seen)
+    }
+
     /// Reclaims what space it can, and returns when done. It may block readers and writers only in
     /// maintenance mode.
     fn compact(&self, _table: &TableRef, _in_maintenance_mode: bool) -> Result<()> {

@@ -40,7 +40,9 @@ pub use store::{
     StoreBuilder,
 };
 pub use stratal_record_layer_derive::Describe;
-pub use stratal_transactions::{self as transactions, Access, Database, Isolation, RetryOptions};
+pub use stratal_transactions::{
+    self as transactions, Access, Database, DatabaseOptions, Isolation, RetryOptions,
+};
 pub use tuple::{BigInt, Element, Tuple};
 pub use {prost, prost_reflect, prost_types};
 

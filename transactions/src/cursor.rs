@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use bytes::Bytes;
 
-use crate::kvs::{self, Scan};
 use crate::range::successor;
-use crate::table::{TableId, value_of};
+use crate::stored::Stored;
+use crate::table::TableId;
 use crate::write_set::Write;
 use crate::{KeyRange, Reader, Result, Table};
 
@@ -20,7 +20,7 @@ pub struct Cursor<'t> {
     table: TableId,
     range: KeyRange,
     reverse: bool,
-    stored: Box<dyn kvs::Cursor>,
+    stored: Stored,
     /// Whether `stored` stands on an entry that is still to be handed out.
     stored_is_ahead: bool,
     /// The transaction's next write in the range.
@@ -46,8 +46,7 @@ impl<'t> Cursor<'t> {
         reverse: bool,
     ) -> Result<Self> {
         let transaction = reader.transaction;
-        let scan = Scan::new(range.names(), transaction.snapshot.read_bound()).reverse(reverse);
-        let stored = transaction.database.backend.scan(&table.name, &scan)?;
+        let stored = transaction.scan_stored(table, &range, reverse)?;
         let own = transaction.writes.borrow().next(table.id, &range, None, reverse, reader.as_of);
         let track = || transaction.reads.borrow_mut().add_range(table.id, range.clone());
         let tracked = reader.is_tracked.then(track);
@@ -94,10 +93,7 @@ impl<'t> Cursor<'t> {
     #[inline]
     pub fn entry(&self) -> (&[u8], &[u8]) {
         match &self.position {
-            Position::Stored => {
-                let entry = self.stored.entry();
-                (entry.row, value_of(entry.value).unwrap_or_default())
-            }
+            Position::Stored => self.stored.entry(),
             Position::Own(key, value) => (key, value),
             Position::Start | Position::End => panic!("the cursor is not on an entry"),
         }
@@ -114,12 +110,7 @@ impl<'t> Cursor<'t> {
 
     #[inline]
     fn next_stored(&mut self) -> Result<bool> {
-        while let Some(entry) = self.stored.next()? {
-            if value_of(entry.value).is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        self.stored.advance(self.reader.transaction)
     }
 
     fn next_merged(&mut self) -> Result<Position> {
@@ -130,8 +121,8 @@ impl<'t> Cursor<'t> {
                 (None, None) => return Ok(Position::End),
                 (Some(_), None) => Ordering::Less,
                 (None, Some(_)) => Ordering::Greater,
-                (Some(stored), Some((key, _))) if self.reverse => key[..].cmp(stored.row),
-                (Some(stored), Some((key, _))) => stored.row.cmp(key),
+                (Some(stored), Some((key, _))) if self.reverse => key[..].cmp(stored.0),
+                (Some(stored), Some((key, _))) => stored.0.cmp(key),
             };
             let Some((key, write)) = self.own.take_if(|_| order.is_ge()) else {
                 return Ok(Position::Stored);
@@ -139,9 +130,9 @@ impl<'t> Cursor<'t> {
             self.stored_is_ahead = has_stored && order.is_gt();
             let value = match write {
                 Write::Set(value) => value,
-                Write::Merge(merge) => merge.apply(
-                    stored.filter(|_| order.is_eq()).and_then(|entry| value_of(entry.value)),
-                )?,
+                Write::Merge(merge) => {
+                    merge.apply(stored.filter(|_| order.is_eq()).map(|(_, value)| value))?
+                }
             };
             let writes = self.reader.transaction.writes.borrow();
             self.own =

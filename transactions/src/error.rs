@@ -20,10 +20,14 @@ pub enum Error {
         key: Vec<u8>,
     },
 
-    /// So much was committed while the transaction was open that it can no longer be checked for
-    /// conflicts. Run it again.
-    #[error("the transaction was open too long to be checked for conflicts")]
+    /// The transaction was open so long that what it needs to read, or to be checked for conflicts,
+    /// is gone. Run it again.
+    #[error("the transaction was open too long")]
     TooOld,
+
+    /// Another process took this commit for dead, or had the right of way. Run it again.
+    #[error("another process aborted the commit")]
+    Aborted,
 
     /// [`RetryOptions::timeout`](crate::RetryOptions::timeout) has passed.
     #[error("the transaction did not commit within {0:?}")]
@@ -52,6 +56,12 @@ pub enum Error {
     #[error("{0}")]
     Unsupported(String),
 
+    /// A [copy](crate::Database::copy_to) into the store is still running, or was interrupted.
+    #[error(
+        "the store is an unfinished copy; if nothing is copying into it, delete it and copy again"
+    )]
+    UnfinishedCopy,
+
     /// The commit may or may not have happened. Reopen the database and look before repeating it.
     #[error("the commit may or may not have happened; reopen the database to find out: {0}")]
     OutcomeUnknown(kvs::Error),
@@ -69,7 +79,7 @@ impl Error {
     /// Whether running the transaction again may succeed. [`Database::run`](crate::Database::run)
     /// does so by itself.
     pub fn is_retryable(&self) -> bool {
-        matches!(self, Self::Conflict { .. } | Self::TooOld)
+        matches!(self, Self::Conflict { .. } | Self::TooOld | Self::Aborted)
     }
 
     pub(crate) fn check_size(what: &'static str, bytes: usize, limit_bytes: usize) -> Result<()> {

@@ -2,27 +2,33 @@
 
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod copy;
 mod cursor;
 mod database;
 mod error;
 mod exclusive;
 mod merge;
 mod open;
+mod protocol;
 mod range;
 mod read_set;
 mod reader;
 mod retry;
+mod shared;
+mod stored;
 mod table;
 mod transaction;
 mod write_set;
 
+pub use copy::CopyProgress;
 pub use cursor::Cursor;
-pub use database::Database;
+pub use database::{Database, DatabaseOptions};
 pub use error::{Error, Result};
 pub use open::Access;
 pub use range::KeyRange;
 pub use reader::{Isolation, Reader};
 pub use retry::RetryOptions;
+pub use shared::Swept;
 pub use stratal_kvs_api as kvs;
 pub use stratal_kvs_api::Timestamp;
 pub use table::Table;

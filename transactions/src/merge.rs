@@ -26,6 +26,32 @@ impl Merge {
         })
     }
 
+    /// The form in which the shared protocol stores it: a byte for its kind, then its operand.
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        match self {
+            &Self::Add { delta, clear_when_zero } => {
+                [&[if clear_when_zero { b'c' } else { b'+' }][..], &delta.to_le_bytes()].concat()
+            }
+            Self::Min(operand) => [b"<", &operand[..]].concat(),
+            Self::Max(operand) => [b">", &operand[..]].concat(),
+        }
+    }
+
+    pub(crate) fn decode(stored: &Bytes) -> Result<Self> {
+        Ok(match stored[..] {
+            [kind @ (b'+' | b'c'), ref delta @ ..] => {
+                Self::Add { delta: counter(Some(delta))?, clear_when_zero: kind == b'c' }
+            }
+            [b'<', ..] => Self::Min(stored.slice(1..)),
+            [b'>', ..] => Self::Max(stored.slice(1..)),
+            _ => {
+                return Err(Error::Unsupported(
+                    "the store holds a merge of an unknown kind".into(),
+                ));
+            }
+        })
+    }
+
     /// One merge that does `self` and then `next`, if they are of a kind.
     pub(crate) fn then(&self, next: &Self) -> Option<Self> {
         Some(match (self, next) {

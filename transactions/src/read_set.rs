@@ -65,6 +65,17 @@ impl ReadSet {
 pub(crate) struct SortedReads(ReadSet);
 
 impl SortedReads {
+    /// The single keys of one table, in order and each once.
+    pub(crate) fn keys(&self, table: TableId) -> impl Iterator<Item = &[u8]> {
+        let (spans, mut last) = (self.0.keys.iter().filter(move |(of, _)| *of == table), None);
+        let keys = spans.map(|(_, span)| slice(&self.0.key_bytes, span));
+        keys.filter(move |&key| last.replace(key) != Some(key))
+    }
+
+    pub(crate) fn ranges(&self, table: TableId) -> impl Iterator<Item = &KeyRange> {
+        self.0.ranges.iter().filter(move |(of, _)| *of == table).map(|(_, range)| range)
+    }
+
     pub(crate) fn contains(&self, table: TableId, key: &[u8]) -> bool {
         let ReadSet { key_bytes, keys, ranges } = &self.0;
         let started = ranges.partition_point(|(of, range)| (*of, &range.start[..]) <= (table, key));

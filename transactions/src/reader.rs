@@ -1,6 +1,6 @@
 //! A transaction's reads.
 
-use crate::table::{self, is_storable, value_of};
+use crate::table::is_storable;
 use crate::write_set::Write;
 use crate::{Cursor, KeyRange, Result, Table, Transaction, merge};
 
@@ -18,7 +18,7 @@ pub enum Isolation {
 ///
 /// # Errors
 ///
-/// A read fails only if the backend does. A key that is too long to be written is not found.
+/// As the reads of a [`Transaction`]. A key that is too long to be written is not found.
 #[derive(Clone, Copy, Debug)]
 pub struct Reader<'t> {
     pub(crate) transaction: &'t Transaction,
@@ -73,29 +73,22 @@ impl<'t> Reader<'t> {
         mut visit: impl FnMut(usize, &[u8]),
     ) -> Result<()> {
         self.transaction.check_table(table)?;
-        let bound = self.transaction.snapshot.read_bound();
-        let cells: Vec<_> = keys.into_iter().map(|key| table::cell(key, bound)).collect();
-        let is_plain = |key| {
+        let keys: Vec<_> = keys.into_iter().collect();
+        let is_plain = |key: &&&[u8]| {
             is_storable(key)
                 && self.transaction.writes.borrow().get(table.id, key, self.as_of).is_none()
         };
         let mut next = 0;
-        while let Some(first) = cells.get(next) {
-            let run = cells[next..].iter().take_while(|cell| is_plain(cell.row)).count();
-            if run == 0 {
-                self.get_with(table, first.row, |value| visit(next, value))?;
+        while let Some(first) = keys.get(next) {
+            let run = &keys[next..next + keys[next..].iter().take_while(is_plain).count()];
+            if run.is_empty() {
+                self.get_with(table, first, |value| visit(next, value))?;
             } else {
-                let run = &cells[next..next + run];
-                run.iter().for_each(|cell| self.track(table, cell.row));
-                self.transaction.database.backend.read_cells(
-                    &table.name,
-                    run,
-                    &mut |at, _, contents| {
-                        value_of(contents).into_iter().for_each(|value| visit(next + at, value));
-                    },
-                )?;
+                run.iter().for_each(|key| self.track(table, key));
+                self.transaction
+                    .read_many_stored(table, run, |at, value| visit(next + at, value))?;
             }
-            next += run.max(1);
+            next += run.len().max(1);
         }
         Ok(())
     }
@@ -122,12 +115,7 @@ impl<'t> Reader<'t> {
             return Ok(None);
         }
         self.track(table, key);
-        let cell = table::cell(key, self.transaction.snapshot.read_bound());
-        let (mut read, mut result) = (Some(read), None);
-        self.transaction.database.backend.read_cell(&table.name, cell, &mut |_, contents| {
-            result = value_of(contents).zip(read.take()).map(|(value, read)| read(value));
-        })?;
-        Ok(result)
+        self.transaction.read_stored(table, key, read)
     }
 
     #[inline]

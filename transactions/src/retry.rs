@@ -72,12 +72,14 @@ impl Database {
         let (mut attempts, mut cap) = (0, initial_delay.min(max_delay));
         loop {
             attempts += 1;
-            let transaction = self.begin();
-            let result = work(&transaction)?;
-            time_left()?;
-            match transaction.commit() {
-                Err(error) if error.is_retryable() && attempts < max_attempts => {}
-                outcome => return Ok(outcome.map(|_| result)?),
+            let (transaction, may_retry) = (self.begin()?, attempts < max_attempts);
+            match work(&transaction) {
+                Err(_) if transaction.has_expired.get() && may_retry => drop(transaction),
+                Err(error) => return Err(error),
+                Ok(result) => match time_left().and_then(|_| transaction.commit()) {
+                    Err(error) if error.is_retryable() && may_retry => {}
+                    outcome => return Ok(outcome.map(|_| result)?),
+                },
             }
             std::thread::sleep(cap.mul_f64(fastrand::f64()).min(time_left()?));
             time_left()?;
@@ -91,6 +93,6 @@ impl Database {
     ///
     /// Whatever `work` returns.
     pub fn read<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        work(&self.begin_read())
+        work(&self.begin_read()?)
     }
 }

@@ -3,10 +3,10 @@
 //! A key is a row with one fixed column. A value follows a tag byte, because the backend takes
 //! empty contents for a deletion and an empty value is a value here.
 
-use crate::kvs::{CellRead, TableRef, TableWriter};
-use crate::{MAX_KEY_BYTES, Result, Timestamp};
+use crate::kvs::{CellRead, KeyValueService, TableRef, TableWriter};
+use crate::{Error, MAX_KEY_BYTES, Result, Timestamp};
 
-const COLUMN: &[u8] = b"v";
+pub(crate) const VALUE_COLUMN: &[u8] = b"v";
 const VALUE_TAG: &[u8] = &[1];
 
 /// An ordered map from keys to values. [`Database::table`](crate::Database::table) gives one.
@@ -15,9 +15,10 @@ pub struct Table {
     pub(crate) name: TableRef,
     /// Unique in the process, so that it also tells one database's tables from another's.
     pub(crate) id: TableId,
+    pub(crate) has_merges: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TableId {
     pub(crate) database: u32,
     pub(crate) table: u32,
@@ -28,6 +29,25 @@ impl Table {
     pub fn name(&self) -> &str {
         self.name.as_str()
     }
+
+    pub(crate) fn conflict(&self, key: &[u8]) -> Error {
+        Error::Conflict { table: self.name().into(), key: key.into() }
+    }
+}
+
+/// What marks a backend's table as one of ours.
+pub(crate) fn metadata(has_merges: bool) -> &'static [u8] {
+    if has_merges { b"transactional with merges" } else { b"transactional without merges" }
+}
+
+/// Every transactional table. They belong to no [`Database`](crate::Database), so only the
+/// protocols themselves can use them.
+pub(crate) fn list_tables(backend: &dyn KeyValueService) -> Result<Vec<Table>> {
+    let tables = backend.tables()?.into_iter().zip(0..).filter_map(|((name, stored), table)| {
+        let has_merges = [false, true].into_iter().find(|&kind| stored == metadata(kind))?;
+        Some(Table { name, id: TableId { database: u32::MAX, table }, has_merges })
+    });
+    Ok(tables.collect())
 }
 
 /// Whether `key` can be written, and so whether it can be found.
@@ -36,7 +56,7 @@ pub(crate) fn is_storable(key: &[u8]) -> bool {
 }
 
 pub(crate) fn cell(key: &[u8], bound: Timestamp) -> CellRead<'_> {
-    CellRead { row: key, column: COLUMN, bound }
+    CellRead { row: key, column: VALUE_COLUMN, bound }
 }
 
 /// The value in a cell's contents, or `None` for a deletion.
@@ -47,7 +67,7 @@ pub(crate) fn value_of(contents: &[u8]) -> Option<&[u8]> {
 
 pub(crate) fn write_cell(to: &mut TableWriter<'_>, key: &[u8], value: Option<&[u8]>) -> Result<()> {
     Ok(match value {
-        Some(value) => to.put_parts(key, COLUMN, &[VALUE_TAG, value]),
-        None => to.put(key, COLUMN, &[]),
+        Some(value) => to.put_parts(key, VALUE_COLUMN, &[VALUE_TAG, value]),
+        None => to.put(key, VALUE_COLUMN, &[]),
     }?)
 }

@@ -1,12 +1,13 @@
 //! A transaction's life, and its writes.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use crate::database::Shared;
-use crate::exclusive::Snapshot;
+use crate::database::Core;
 use crate::merge::Merge;
+use crate::protocol::Snapshot;
 use crate::read_set::ReadSet;
+use crate::shared::Prefetched;
 use crate::write_set::{OVERHEAD_BYTES, Write, WriteSet};
 use crate::{
     Cursor, Database, Error, Isolation, KeyRange, MAX_KEY_BYTES, MAX_TRANSACTION_BYTES,
@@ -18,25 +19,37 @@ use crate::{
 ///
 /// # Errors
 ///
-/// A read fails only if the backend does. A write fails with [`Error::ReadOnly`],
+/// A read fails if the backend does, or with [`Error::TooOld`] if this process has been cut off
+/// from a server for a while.
+/// A write fails with [`Error::ReadOnly`],
 /// [`Error::TooLarge`] or, for an empty key, [`Error::InvalidArgument`], and then changes nothing.
 #[derive(Debug)]
 pub struct Transaction {
-    pub(crate) database: Arc<Shared>,
+    pub(crate) database: Arc<Core>,
     pub(crate) snapshot: Snapshot,
     pub(crate) reads: RefCell<ReadSet>,
     pub(crate) writes: RefCell<WriteSet>,
+    pub(crate) prefetched: RefCell<Option<Box<Prefetched>>>,
+    /// Whether a read has failed with [`Error::TooOld`].
+    pub(crate) has_expired: Cell<bool>,
 }
 
 #[expect(clippy::missing_errors_doc, reason = "stated once, for the whole type")]
 impl Transaction {
-    pub(crate) fn new(database: &Database, may_write: bool) -> Self {
-        let (database, snapshot) =
-            (database.shared.clone(), database.shared.coordinator.snapshot(may_write));
-        Self { database, snapshot, reads: RefCell::default(), writes: RefCell::default() }
+    pub(crate) fn new(database: &Database, may_write: bool) -> Result<Self> {
+        let snapshot = database.core.protocol.snapshot(may_write)?;
+        let (reads, writes, prefetched, has_expired) = Default::default();
+        Ok(Self {
+            database: database.core.clone(),
+            snapshot,
+            reads,
+            writes,
+            prefetched,
+            has_expired,
+        })
     }
 
-    /// The timestamp of the last commit that this transaction sees.
+    /// This transaction sees the commits with timestamps up to this one.
     pub fn start_timestamp(&self) -> Timestamp {
         self.snapshot.timestamp
     }
@@ -103,7 +116,8 @@ impl Transaction {
     }
 
     /// Adds to the counter at `key`, a 16-byte little-endian integer, without reading it: so
-    /// transactions that only add never conflict.
+    /// transactions that only add never conflict. Like the other merges below, it needs a
+    /// [table with merges](Database::table_with_merges).
     pub fn add(&self, table: &Table, key: impl AsRef<[u8]>, delta: i128) -> Result<()> {
         self.merge(table, key.as_ref(), &[], |_| Merge::Add { delta, clear_when_zero: false })
     }
@@ -150,7 +164,8 @@ impl Transaction {
         if writes.len() == 0 {
             return Ok(self.start_timestamp());
         }
-        self.database.coordinator.commit(self.snapshot, self.reads.take(), writes)
+        let tables = || self.database.tables.lock().clone();
+        self.database.protocol.commit(self.snapshot, self.reads.take(), writes, tables)
     }
 
     fn merge(
@@ -161,6 +176,10 @@ impl Transaction {
         merge: impl FnOnce(bytes::Bytes) -> Merge,
     ) -> Result<()> {
         self.check_write(table, key, operand)?;
+        if !table.has_merges {
+            let problem = format!("the table {} was not made by `table_with_merges`", table.name());
+            return Err(Error::InvalidArgument(problem));
+        }
         let merge = merge(self.writes.borrow_mut().copy(operand));
         let earlier = self.writes.borrow().get(table.id, key, usize::MAX).cloned();
         let write = match earlier {
@@ -200,6 +219,6 @@ impl Transaction {
 
 impl Drop for Transaction {
     fn drop(&mut self) {
-        self.database.coordinator.release(self.snapshot);
+        self.database.protocol.release(self.snapshot);
     }
 }

@@ -9,6 +9,7 @@ use std::ops::Bound;
 use bytes::{Bytes, BytesMut};
 use smallvec::SmallVec;
 
+use crate::kvs::WriteBatch;
 use crate::merge::Merge;
 use crate::table::TableId;
 use crate::{KeyRange, Table};
@@ -104,6 +105,16 @@ impl WriteSet {
     #[inline]
     pub(crate) fn get(&self, table: TableId, key: &[u8], as_of: usize) -> Option<&Write> {
         self.as_of(*self.index(table)?.get(key)?, as_of)
+    }
+
+    /// Whether the last write to `key` is a put or a delete.
+    pub(crate) fn sets(&self, table: TableId, key: &[u8]) -> bool {
+        matches!(self.get(table, key, usize::MAX), Some(Write::Set(_)))
+    }
+
+    /// A batch with room for all these writes.
+    pub(crate) fn empty_batch(&self) -> WriteBatch {
+        WriteBatch::with_capacity(self.size_bytes - self.len() * (OVERHEAD_BYTES - 16))
     }
 
     /// The written key of `range` that follows `after` in the given direction, with its last write

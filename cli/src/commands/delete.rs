@@ -28,7 +28,7 @@ impl Delete {
         let store = self.location.open(Access::Existing)?;
         let type_name = store::record_type(store.schema(), &self.type_name)?.name();
         let deleted = progress::wait("Deleting", || {
-            store.delete_in_batches(type_name, filter, RECORDS_A_TRANSACTION)
+            store.delete_in_batches(type_name, filter, RECORDS_A_TRANSACTION, |_| ())
         })?;
         say!("Deleted {}.", count(deleted, "record"));
         Ok(store.close()?)

@@ -72,7 +72,7 @@ impl Query {
             query = query.select(columns.iter().map(|path| names::path_name(path)));
         }
 
-        let snapshot = store.database().begin_read();
+        let snapshot = store.database().begin_read()?;
         let tx = store.within(&snapshot)?;
         let records = tx.raw(record_type.name())?;
         if self.explain {

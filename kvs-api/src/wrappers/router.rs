@@ -112,6 +112,16 @@ impl KeyValueService for TableRouter {
         self.delegate(table).update_rows(table, updates)
     }
 
+    fn increase_counter(
+        &self,
+        table: &TableRef,
+        row: &[u8],
+        amount: i64,
+        last_seen: i64,
+    ) -> Result<i64> {
+        self.delegate(table).increase_counter(table, row, amount, last_seen)
+    }
+
     fn tables(&self) -> Result<BTreeMap<TableRef, Bytes>> {
         let mut all = BTreeMap::new();
         for (index, delegate) in self.delegates.iter().enumerate() {

@@ -109,6 +109,17 @@ impl KeyValueService for Traced {
         self.tally.call("update_rows", Some(table), updates.len(), call)
     }
 
+    fn increase_counter(
+        &self,
+        table: &TableRef,
+        row: &[u8],
+        amount: i64,
+        last_seen: i64,
+    ) -> Result<i64> {
+        let call = || self.inner.increase_counter(table, row, amount, last_seen);
+        self.tally.call("increase_counter", Some(table), 1, call)
+    }
+
     fn tables(&self) -> Result<BTreeMap<TableRef, Bytes>> {
         self.tally.call("tables", None, 0, || self.inner.tables())
     }

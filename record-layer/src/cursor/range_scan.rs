@@ -103,17 +103,11 @@ impl<'t> RecordTransaction<'t> {
     /// The keys of one range in one of an index's spaces, read serializably.
     pub(crate) fn scan_space(
         &self,
+        table: &'t Table,
         space: &Prefix,
         range: KeyRange,
         reverse: bool,
     ) -> RangeScan<'t> {
-        RangeScan::new(
-            self.reader(),
-            &self.store.tables.indexes,
-            space,
-            &range.into(),
-            reverse,
-            None,
-        )
+        RangeScan::new(self.reader(), table, space, &range.into(), reverse, None)
     }
 }

@@ -76,8 +76,7 @@ impl RecordTransaction<'_> {
 
 impl Maintenance<'_> {
     fn total(&self, group: &[u8]) -> Result<Element> {
-        let (mut groups, mut total) =
-            (self.tx.scan_space(&self.placement.entries, extensions(group), false), 0);
+        let (mut groups, mut total) = (self.scan_entries(extensions(group), false), 0);
         while groups.advance()? {
             total += groups.counter()?;
         }
@@ -85,7 +84,7 @@ impl Maintenance<'_> {
     }
 
     fn extreme_ever(&self, group: &[u8], is_max: bool) -> Result<Option<Vec<u8>>> {
-        let mut groups = self.tx.scan_space(&self.placement.entries, extensions(group), false);
+        let mut groups = self.scan_entries(extensions(group), false);
         let mut extreme = None::<Vec<u8>>;
         while groups.advance()? {
             let value = groups.entry().1;
@@ -98,7 +97,7 @@ impl Maintenance<'_> {
 
     fn extreme_now(&self, group: &[u8], is_max: bool) -> Result<Option<Vec<u8>>> {
         let values = within(group, &KeySet::not_null().ranges()[0]);
-        let mut entries = self.tx.scan_space(&self.placement.entries, values, is_max);
+        let mut entries = self.scan_entries(values, is_max);
         let column = |key: &[u8]| Ok(split(&key[group.len()..], 1)?.0.to_vec());
         entries.advance()?.then(|| column(entries.entry().0)).transpose()
     }

@@ -10,6 +10,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use stratal_transactions::Table;
+
 use super::{EntryBuffers, Maintenance};
 use crate::cursor::RangeScan;
 use crate::key_set::{KeySet, extensions, successor};
@@ -184,6 +186,10 @@ impl RecordTransaction<'_> {
 }
 
 impl<'t> Maintenance<'t> {
+    pub(super) fn build_table(&self) -> &'t Table {
+        &self.tx.store.tables.indexes
+    }
+
     fn marks(&self) -> Prefix {
         self.placement.build.child(0)
     }
@@ -194,12 +200,20 @@ impl<'t> Maintenance<'t> {
     }
 
     pub(super) fn is_built(&self, record_key: &[u8]) -> Result<bool> {
-        self.tx.scan_space(&self.marks(), record_key.to_vec()..successor(END), false).advance()
+        self.tx
+            .scan_space(
+                self.build_table(),
+                &self.marks(),
+                record_key.to_vec()..successor(END),
+                false,
+            )
+            .advance()
     }
 
     /// The records past the last mark, or `None` if that is the end.
     fn unbuilt(&self) -> Result<Option<RangeScan<'t>>> {
-        let mut marks = self.tx.scan_space(&self.marks(), Vec::new()..successor(END), true);
+        let mut marks =
+            self.tx.scan_space(self.build_table(), &self.marks(), Vec::new()..successor(END), true);
         let last = marks.advance()?.then(|| marks.entry().0);
         let types: KeySet =
             self.index.record_types().map(|known| extensions(known.type_key())).collect();
@@ -238,15 +252,16 @@ impl<'t> Maintenance<'t> {
                 break key;
             }
         };
-        self.tx.inner.put(self.table(), self.marks().key(mark), [])?;
+        self.tx.inner.put(self.build_table(), self.marks().key(mark), [])?;
         Ok(Some(count as u64))
     }
 
     fn finish(&self) -> Result<()> {
-        let mut suspects = self.tx.scan_space(&self.suspects(), extensions(&[]), false);
+        let mut suspects =
+            self.tx.scan_space(self.build_table(), &self.suspects(), extensions(&[]), false);
         while suspects.advance()? {
             let columns = suspects.entry().0;
-            let mut alike = self.tx.scan_space(&self.placement.entries, extensions(columns), false);
+            let mut alike = self.scan_entries(extensions(columns), false);
             if alike.advance()? && alike.advance()? {
                 return Err(self.violation(columns));
             }

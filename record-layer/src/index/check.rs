@@ -71,12 +71,21 @@ impl RecordStore {
     ///
     /// [`Error::Corrupt`](crate::Error::Corrupt) for a record that is itself wrong.
     pub fn check(&self) -> Result<StoreCheck> {
-        self.read(|tx| tx.check())
+        self.check_with_progress(|_| ())
+    }
+
+    /// As [`check`](Self::check), telling `on_progress` now and then how many records it has read.
+    ///
+    /// # Errors
+    ///
+    /// As [`check`](Self::check).
+    pub fn check_with_progress(&self, on_progress: impl FnMut(u64)) -> Result<StoreCheck> {
+        self.read(|tx| tx.check(on_progress))
     }
 }
 
 impl RecordTransaction<'_> {
-    fn check(&self) -> Result<StoreCheck> {
+    fn check(&self, mut on_progress: impl FnMut(u64)) -> Result<StoreCheck> {
         let state = self.current_state()?;
         let checkable = |index| {
             let reading = Maintenance::new(self, index, state.placement(index));
@@ -99,6 +108,9 @@ impl RecordTransaction<'_> {
                 return Err(corrupt!("the record at {} has another key", hex::encode(key)));
             }
             records += 1;
+            if records % 4096 == 0 {
+                on_progress(records);
+            }
             for index in self.schema().indexes_on(record_type) {
                 if let Some((reading, digest)) = &mut expected[index.position()] {
                     entries.collect(index, Some(&RawRecord::new(record_type, key, message)))?;
@@ -140,7 +152,7 @@ impl Maintenance<'_> {
     }
 
     fn compare(&self, expected: Digest) -> Result<(u64, Verdict)> {
-        let mut entries = self.tx.scan_space(&self.placement.entries, extensions(&[]), false);
+        let mut entries = self.scan_entries(extensions(&[]), false);
         let (mut count, mut found, mut ranks) = (0, Digest::default(), Digest::default());
         let (mut previous, mut has_duplicates) = (Vec::new(), false);
         while entries.advance()? {
@@ -176,7 +188,7 @@ impl Maintenance<'_> {
     }
 
     fn stored_ranks(&self) -> Result<Digest> {
-        let mut keys = self.tx.scan_space(&self.placement.ranks, extensions(&[]), false);
+        let mut keys = self.scan_ranks(extensions(&[]));
         let mut digest = Digest::default();
         while keys.advance()? {
             let key = keys.entry().0;

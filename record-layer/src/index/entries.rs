@@ -39,7 +39,7 @@ impl Entries {
         else {
             return Ok(());
         };
-        let is_aggregate = !index.has_value_entries() && index.kind() != IndexKind::Custom;
+        let is_aggregate = index.is_aggregate();
         let key_width = if is_aggregate { index.group_width() } else { index.key_columns().len() };
         let mut evaluated = 0;
         key.program.run(record.bytes(), tuple, &mut |tuple| {

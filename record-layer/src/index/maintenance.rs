@@ -4,7 +4,8 @@ use stratal_transactions::Table;
 
 use super::entries::{Entries, has_null, split, weight};
 use super::rank::RankedSet;
-use crate::key_set::extensions;
+use crate::cursor::RangeScan;
+use crate::key_set::{KeyRange, extensions};
 use crate::record::stored_tuple;
 use crate::store::header::Placement;
 use crate::{
@@ -85,8 +86,17 @@ impl<'t> Maintenance<'t> {
         Ok(())
     }
 
+    /// The table of the index's entries.
     pub(super) fn table(&self) -> &'t Table {
-        &self.tx.store.tables.indexes
+        self.tx.store.tables.entries_of(self.index)
+    }
+
+    pub(super) fn scan_entries(&self, range: KeyRange, reverse: bool) -> RangeScan<'t> {
+        self.tx.scan_space(self.table(), &self.placement.entries, range, reverse)
+    }
+
+    pub(super) fn scan_ranks(&self, range: KeyRange) -> RangeScan<'t> {
+        self.tx.scan_space(&self.tx.store.tables.totals, &self.placement.ranks, range, false)
     }
 
     fn is_idempotent(&self) -> Result<bool> {
@@ -145,7 +155,7 @@ impl<'t> Maintenance<'t> {
             _ if has_null(columns) || !self.has_other(columns, entry)? => Ok(()),
             IndexState::Readable => Err(self.violation(columns)),
             // Which of the two is at fault is not known yet, so the end of the build decides.
-            _ => Ok(self.tx.inner.put(self.table(), self.suspects().key(columns), [])?),
+            _ => Ok(self.tx.inner.put(self.build_table(), self.suspects().key(columns), [])?),
         }
     }
 
@@ -161,7 +171,7 @@ impl<'t> Maintenance<'t> {
 
     /// Whether an entry other than `entry` has these columns.
     fn has_other(&self, columns: &[u8], entry: &[u8]) -> Result<bool> {
-        let mut alike = self.tx.scan_space(&self.placement.entries, extensions(columns), false);
+        let mut alike = self.scan_entries(extensions(columns), false);
         Ok(alike.advance()? && (alike.entry().0 != entry || alike.advance()?))
     }
 }

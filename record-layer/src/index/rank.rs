@@ -97,7 +97,7 @@ impl<'t> RankedSet<'t> {
             (self.key(level, &[])..self.key(level, score), tx.inner.reader(Isolation::Snapshot));
         let mut keys = RangeScan::new(
             untracked,
-            self.index.table(),
+            &self.index.tx.store.tables.totals,
             &placement.ranks,
             &below.into(),
             true,
@@ -121,16 +121,16 @@ impl<'t> RankedSet<'t> {
 
     fn count(&self, level: u8, score: &[u8]) -> Result<i128> {
         let key = self.index.placement.ranks.key(&self.key(level, score));
-        Ok(self.index.tx.inner.counter(self.index.table(), key)?)
+        Ok(self.index.tx.inner.counter(&self.index.tx.store.tables.totals, key)?)
     }
 
     fn shift(&self, level: u8, score: &[u8], delta: i128) -> Result<()> {
         let key = self.index.placement.ranks.key(&self.key(level, score));
-        Ok(self.index.tx.inner.add_or_clear(self.index.table(), key, delta)?)
+        Ok(self.index.tx.inner.add_or_clear(&self.index.tx.store.tables.totals, key, delta)?)
     }
 
     fn scan(&self, range: KeyRange) -> RangeScan<'t> {
-        self.index.tx.scan_space(&self.index.placement.ranks, range, false)
+        self.index.scan_ranks(range)
     }
 
     fn score_in<'k>(&self, keys: &'k RangeScan<'_>, level: u8) -> &'k [u8] {

@@ -44,6 +44,11 @@ impl<'a> MessageView<'a> {
         &self.shape.descriptor
     }
 
+    /// The protobuf encoding.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// The value of the singular field with this number, or `None` if it is null.
     pub fn get(&self, number: u32) -> Option<Value<'a>> {
         let member = self.shape.member(number).filter(|member| !member.shape.repeated)?;

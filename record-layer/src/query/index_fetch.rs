@@ -62,8 +62,9 @@ impl<'t> IndexFetch<'t> {
             self.batch_size = if is_light { self.batch_size * 2 } else { self.batch_size / 2 }
                 .clamp(1, LARGEST_BATCH);
         }
-        self.taken += 1;
-        Ok(self.taken <= self.rows.len())
+        let found = self.taken < self.rows.len();
+        self.taken += usize::from(found);
+        Ok(found)
     }
 
     pub(super) fn entry(&self) -> &[u8] {

@@ -146,6 +146,11 @@ impl IndexInfo {
     pub(crate) fn has_value_entries(&self) -> bool {
         matches!(self.kind(), IndexKind::Value | IndexKind::Rank)
     }
+
+    /// Whether it keeps a total or an extreme for each group.
+    pub(crate) fn is_aggregate(&self) -> bool {
+        !self.has_value_entries() && self.kind() != IndexKind::Custom
+    }
 }
 
 fn check(index: &StoredIndex, columns: &[Column]) -> Result<(), &'static str> {

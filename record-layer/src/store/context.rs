@@ -96,7 +96,7 @@ impl RecordContext for RecordStore {
     }
 
     fn read<T>(&self, work: impl FnOnce(&RecordTransaction<'_>) -> Result<T>) -> Result<T> {
-        work(&self.within(&self.database().begin_read())?)
+        work(&self.within(&self.database().begin_read()?)?)
     }
 }
 

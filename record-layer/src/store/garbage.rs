@@ -13,8 +13,9 @@ const KEYS_PER_TRANSACTION: usize = 50_000;
 impl RecordStore {
     pub(crate) fn collect_garbage(&self) -> Result<()> {
         let garbage = self.read(|tx| Ok(tx.state()?.header.garbage.clone()))?;
+        let tables = &self.shared.tables;
         for &space in &garbage {
-            for table in [&self.shared.tables.indexes, &self.shared.tables.feed] {
+            for table in [&tables.indexes, &tables.totals, &tables.feed] {
                 self.clear(table, &self.shared.prefix.child(space))?;
             }
         }

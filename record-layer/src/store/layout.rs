@@ -5,7 +5,8 @@
 //!                  (store, 0)                   the header
 //!                  (store, 1)                   the schema
 //! records.data     (store, type key, key...)    a record's protobuf bytes
-//! records.indexes  (store, space, ...)          an index's entries, ranks or build progress
+//! records.indexes  (store, space, ...)          an index's entries or build progress
+//! records.totals   (store, space, ...)          an index's counts, sums, extremes or ranks
 //! records.feed     (store, space, ...)          a subscription's changes or note
 //! ```
 //!
@@ -18,11 +19,9 @@ use smallvec::SmallVec;
 use stratal_transactions::{Database, KeyRange, Table};
 
 use crate::tuple::pack;
-use crate::{Result, Tuple, key_set};
+use crate::{IndexInfo, Result, Tuple, key_set};
 
 const META_TABLE: &str = "records.meta";
-/// The meta table comes last, so that it exists only once all do.
-const TABLES: [&str; 4] = ["records.data", "records.indexes", "records.feed", META_TABLE];
 
 /// The name of a store in its database. Stores with different names share nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +65,7 @@ impl fmt::Display for KeySpace {
 pub(crate) struct Tables {
     pub(crate) data: Table,
     pub(crate) indexes: Table,
+    pub(crate) totals: Table,
     pub(crate) feed: Table,
     pub(crate) meta: Table,
 }
@@ -76,8 +76,14 @@ impl Tables {
     }
 
     pub(super) fn open(db: &Database) -> Result<Self> {
-        let [data, indexes, feed, meta] = TABLES.map(|name| db.table(name));
-        Ok(Self { data: data?, indexes: indexes?, feed: feed?, meta: meta? })
+        let (data, indexes) = (db.table("records.data")?, db.table("records.indexes")?);
+        let (totals, feed) = (db.table_with_merges("records.totals")?, db.table("records.feed")?);
+        // The meta table comes last, so that it exists only once all do.
+        Ok(Self { data, indexes, totals, feed, meta: db.table(META_TABLE)? })
+    }
+
+    pub(crate) fn entries_of(&self, index: &IndexInfo) -> &Table {
+        if index.is_aggregate() { &self.totals } else { &self.indexes }
     }
 }
 

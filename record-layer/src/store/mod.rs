@@ -112,7 +112,8 @@ impl RecordStore {
     }
 
     /// Deletes what `query` finds among the records of a type, `batch_size` in each transaction,
-    /// and counts them. For more records than one transaction holds; it is not atomic.
+    /// and counts them, telling `on_progress` the count after each. For more records than one
+    /// transaction holds; it is not atomic.
     ///
     /// # Errors
     ///
@@ -122,8 +123,11 @@ impl RecordStore {
         record_type: &str,
         query: impl Into<Query>,
         batch_size: usize,
+        mut on_progress: impl FnMut(u64),
     ) -> Result<u64> {
-        let query = query.into();
+        let mut query = query.into();
+        // All of it goes, so no order matters, and a sort would be done again for each batch.
+        query.order.clear();
         if batch_size == 0 || query.options.skip > 0 || query.options.limit.is_some() {
             return Err(invalid!(
                 "deleting in batches takes a batch size above 0, and no skip or limit"
@@ -138,6 +142,7 @@ impl RecordStore {
                 Ok((records.delete_found(&mut found)?, found.continuation()))
             })?;
             deleted += count;
+            on_progress(deleted);
             options.after = Some(next);
         }
         Ok(deleted)

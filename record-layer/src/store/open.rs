@@ -155,7 +155,7 @@ impl StoreBuilder {
     fn create(&self, tables: &Tables, transaction: &Transaction) -> Result<Prefix> {
         let count_key = Tuple::from("stores").pack();
         let number = transaction.counter(&tables.meta, &count_key)? as u64;
-        transaction.add(&tables.meta, &count_key, 1)?;
+        transaction.put(&tables.meta, &count_key, i128::from(number + 1).to_le_bytes())?;
         transaction.put(
             &tables.meta,
             self.key_space.directory_key(),
@@ -176,7 +176,7 @@ impl RecordStore {
             return Ok(Vec::new());
         }
         let (meta, prefix) = (Tables::open(db)?.meta, directory_prefix());
-        let transaction = db.begin_read();
+        let transaction = db.begin_read()?;
         let entries = transaction.scan(&meta, KeyRange::prefix(&prefix))?;
         entries.map(|entry| stored_tuple(&entry?.0[prefix.len()..]).map(KeySpace)).collect()
     }

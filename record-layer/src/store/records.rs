@@ -11,6 +11,8 @@ use crate::{
     Tuple, TupleRange,
 };
 
+const PREFETCHED_RECORDS: usize = 1024;
+
 /// The records of one type inside a transaction, as `T`: a struct, a [`DynamicMessage`] or a
 /// [`RawRecord`].
 ///
@@ -59,30 +61,40 @@ impl<'t, T> Records<'t, T> {
         self.put(record, false).map(drop)
     }
 
-    /// Saves the records in order: all of them or, on an error, none.
+    /// Saves the records in order: all of them or, on an error, none. On a server it takes far
+    /// fewer round trips than saving each.
     pub fn save_all<'r>(&self, records: impl IntoIterator<Item = &'r T>) -> Result<()>
     where
         T: 'r,
     {
-        self.tx
-            .inner
-            .atomically(|| records.into_iter().try_for_each(|record| self.save(record).map(drop)))
+        self.each_prefetched(records, |r| self.packed_key_of(r), |r| self.save(r).map(drop))
     }
 
-    /// Inserts the records in order: all of them or, on an error, none.
+    /// As [`save_all`](Self::save_all), where each key must be new.
     pub fn insert_all<'r>(&self, records: impl IntoIterator<Item = &'r T>) -> Result<()>
     where
         T: 'r,
     {
-        self.tx.inner.atomically(|| records.into_iter().try_for_each(|record| self.insert(record)))
+        self.each_prefetched(records, |r| self.packed_key_of(r), |r| self.insert(r))
+    }
+
+    /// As [`save_all`](Self::save_all), for encoded messages. It tells what each save did.
+    pub fn save_all_bytes(
+        &self,
+        messages: impl IntoIterator<Item: AsRef<[u8]>>,
+    ) -> Result<Vec<Saved>> {
+        let mut outcomes = Vec::new();
+        self.each_prefetched(
+            messages,
+            |message| self.packed_key_in(message.as_ref()),
+            |message| self.save_bytes(message.as_ref()).map(|saved| outcomes.push(saved)),
+        )?;
+        Ok(outcomes)
     }
 
     /// The primary key that `record` has.
     pub fn key_of(&self, record: &T) -> Result<Tuple> {
-        let (mut message, mut key) = (Vec::new(), Vec::new());
-        (self.codec.encode)(record, self.record_type, &mut message)?;
-        self.record_type.pack_key_of(&self.record_type.accept(&message)?, &mut key)?;
-        stored_tuple(&key[self.record_type.type_key().len()..])
+        stored_tuple(&self.packed_key_of(record)?[self.record_type.type_key().len()..])
     }
 
     /// The record with this primary key.
@@ -131,9 +143,9 @@ impl<'t, T> Records<'t, T> {
     /// How many records a query finds. Where an index can tell, it reads none.
     pub fn count(&self, query: impl Into<Query>) -> Result<u64> {
         let mut query = query.into().keys_only();
-        self.plan(&query)?;
-        // The order changes which records a limit keeps, but not how many.
-        if query.options.after.is_none() {
+        // The order changes which records a limit keeps, but not how many. It must still be valid.
+        if !query.order.is_empty() && query.options.after.is_none() {
+            self.plan(&query)?;
             query.order.clear();
         }
         let (mut found, mut count) = (self.query(query)?, 0);
@@ -169,13 +181,54 @@ impl<'t, T> Records<'t, T> {
     }
 
     pub(super) fn delete_found(&self, found: &mut Cursor<'_, T>) -> Result<u64> {
+        let next_key = || found.next_raw().map(|record| Some(record?.key().to_vec())).transpose();
+        let (mut failure, mut deleted) = (Ok(()), 0);
         self.tx.inner.atomically(|| {
-            let mut deleted = 0;
-            while let Some(record) = found.next_raw()? {
-                deleted += u64::from(self.tx.delete_record(self.record_type, record.key())?);
+            let keys = std::iter::from_fn(next_key);
+            let keys = keys.map_while(|key| key.map_err(|error| failure = Err(error)).ok());
+            self.each_prefetched(
+                keys,
+                |key| Ok(key.clone()),
+                |key| {
+                    deleted += u64::from(self.tx.delete_record(self.record_type, key)?);
+                    Ok(())
+                },
+            )?;
+            failure
+        })?;
+        Ok(deleted)
+    }
+
+    /// Makes all the changes or none. Each starts by reading its record, so those are fetched ahead.
+    fn each_prefetched<I>(
+        &self,
+        items: impl IntoIterator<Item = I>,
+        key_of: impl Fn(&I) -> Result<Vec<u8>>,
+        mut change: impl FnMut(&I) -> Result<()>,
+    ) -> Result<()> {
+        let (store, mut items) = (self.tx.store, items.into_iter().peekable());
+        self.tx.inner.atomically(|| {
+            while items.peek().is_some() {
+                let batch: Vec<_> = items.by_ref().take(PREFETCHED_RECORDS).collect();
+                // An item that has no key fails in its turn.
+                let keys = batch.iter().filter_map(|item| key_of(item).ok());
+                let keys = keys.map(|key| store.prefix.key(&key).to_vec());
+                self.tx.inner.prefetch(&store.tables.data, keys)?;
+                batch.iter().try_for_each(&mut change)?;
             }
-            Ok(deleted)
+            Ok(())
         })
+    }
+
+    fn packed_key_of(&self, record: &T) -> Result<Vec<u8>> {
+        let mut message = Vec::new();
+        (self.codec.encode)(record, self.record_type, &mut message)?;
+        self.packed_key_in(&message)
+    }
+
+    fn packed_key_in(&self, message: &[u8]) -> Result<Vec<u8>> {
+        let mut key = Vec::new();
+        self.record_type.pack_key_of(&self.record_type.accept(message)?, &mut key).map(|()| key)
     }
 
     fn put(&self, record: &T, may_replace: bool) -> Result<Saved> {

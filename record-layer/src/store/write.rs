@@ -88,10 +88,11 @@ impl RecordTransaction<'_> {
                 self.write_record(records.entry().0, None)?;
                 deleted += 1;
             }
-            let placements = self.schema().indexes().iter().map(|index| state.placement(index));
-            for placement in placements {
-                self.inner.delete_range(&tables.indexes, placement.entries.everything())?;
-                self.inner.delete_range(&tables.indexes, placement.ranks.everything())?;
+            for index in self.schema().indexes() {
+                let placement = state.placement(index);
+                self.inner
+                    .delete_range(tables.entries_of(index), placement.entries.everything())?;
+                self.inner.delete_range(&tables.totals, placement.ranks.everything())?;
             }
             Ok(deleted)
         })

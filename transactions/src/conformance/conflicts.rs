@@ -1,7 +1,7 @@
 //! Which pairs of transactions may both commit.
 
-use super::seed;
-use crate::{Database, Isolation, KeyRange, Result, Table, Transaction};
+use super::{add, seed};
+use crate::{Database, Error, Isolation, KeyRange, Result, Table, Transaction};
 
 type Read = fn(&Transaction, &Table) -> Result<()>;
 
@@ -26,9 +26,9 @@ fn loses(
     read: impl Fn(&Transaction, &Table) -> Result<()>,
     rival: Read,
 ) -> Result<bool> {
-    let tx = db.begin();
+    let tx = db.begin()?;
     read(&tx, table)?;
-    tx.add(table, "~", 1)?;
+    add(&tx, table, "~", 1)?;
     db.run(|tx| rival(tx, table))?;
     match tx.commit() {
         Err(error) if error.is_retryable() => Ok(true),
@@ -43,8 +43,8 @@ pub(super) fn the_first_of_two_writers_wins(db: &Database, table: &Table) -> Res
         |tx, table| tx.put(table, "a", "late"),
         |tx, table| tx.put(table, "a", "first")
     )?);
-    assert_eq!(db.begin().get(table, "a")?.as_deref(), Some(&b"first"[..]));
-    assert_eq!(db.begin().counter(table, "~")?, 0);
+    assert_eq!(db.begin()?.get(table, "a")?.as_deref(), Some(&b"first"[..]));
+    assert_eq!(db.begin()?.counter(table, "~")?, 0);
     assert!(loses(
         db,
         table,
@@ -62,7 +62,7 @@ pub(super) fn the_first_of_two_writers_wins(db: &Database, table: &Table) -> Res
 
 pub(super) fn write_skew_fails_through_every_read_form(db: &Database, table: &Table) -> Result<()> {
     for (form, read) in READ_FORMS.into_iter().enumerate() {
-        db.run(|tx| tx.add(table, "m", 1))?;
+        db.run(|tx| add(tx, table, "m", 1))?;
         assert!(loses(db, table, read, |tx, table| tx.delete(table, "m"))?, "form {form}");
     }
     Ok(())
@@ -71,7 +71,7 @@ pub(super) fn write_skew_fails_through_every_read_form(db: &Database, table: &Ta
 pub(super) fn a_phantom_fails_through_every_read_form(db: &Database, table: &Table) -> Result<()> {
     for (form, read) in READ_FORMS.into_iter().enumerate() {
         db.run(|tx| tx.delete(table, "m"))?;
-        assert!(loses(db, table, read, |tx, table| tx.add(table, "m", 1))?, "form {form}");
+        assert!(loses(db, table, read, |tx, table| add(tx, table, "m", 1))?, "form {form}");
     }
     Ok(())
 }
@@ -120,6 +120,11 @@ pub(super) fn snapshot_reads_do_not_conflict(db: &Database, table: &Table) -> Re
 }
 
 pub(super) fn merges_do_not_conflict(db: &Database, table: &Table) -> Result<()> {
+    if !table.has_merges {
+        let refused = db.run(|tx| tx.add(table, "sum", 1));
+        assert!(matches!(refused, Err(Error::InvalidArgument(_))), "{refused:?}");
+        return Ok(());
+    }
     let merges = |delta, word| {
         move |tx: &Transaction, table: &Table| {
             tx.add(table, "sum", delta)?;
@@ -128,11 +133,11 @@ pub(super) fn merges_do_not_conflict(db: &Database, table: &Table) -> Result<()>
         }
     };
     let open = [(5, "b"), (-7, "c"), (i128::from(u64::MAX), "a")].map(|(delta, word)| {
-        let tx = db.begin();
+        let tx = db.begin()?;
         merges(delta, word)(&tx, table).map(|()| tx)
     });
     open.into_iter().try_for_each(|tx| tx?.commit().map(drop))?;
-    let tx = db.begin_read();
+    let tx = db.begin_read()?;
     assert_eq!(tx.counter(table, "sum")?, i128::from(u64::MAX) - 2);
     assert_eq!(
         [tx.get(table, "min")?, tx.get(table, "max")?],

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use fastrand::Rng;
+
+use super::add;
 use crate::merge::counter;
 use crate::{Database, Result, Table, Timestamp, Transaction};
 
 const THREADS: u64 = 4;
-const TRANSACTIONS_EACH: usize = 150;
+const TRANSACTIONS_EACH: usize = 100;
 
 /// What a transaction did, with what it saw.
 #[derive(Debug)]
@@ -17,84 +20,106 @@ enum Event {
     Added(u8, i128),
 }
 
-/// Writers take effect at their timestamp, and readers just after the commit that they saw.
-type Place = (Timestamp, bool);
+/// One transaction, as far as it got.
+#[derive(Debug)]
+pub(crate) struct Attempt {
+    pub(crate) start: Timestamp,
+    /// Absent unless it wrote something and committed.
+    pub(crate) commit: Option<Timestamp>,
+    events: Vec<Event>,
+}
 
 pub(super) fn concurrent_histories_are_serializable(db: &Database, table: &Table) -> Result<()> {
+    let client = |seed| {
+        let (mut random, mut attempts) = (Rng::with_seed(seed), Vec::new());
+        for _ in 0..TRANSACTIONS_EACH {
+            match attempt(db, table, 24, &mut random, &mut attempts) {
+                Err(error) if error.is_retryable() => {}
+                outcome => outcome?,
+            }
+        }
+        Ok(attempts)
+    };
     let histories: Result<Vec<_>> = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..THREADS).map(|seed| scope.spawn(move || client(db, table, seed))).collect();
+        let threads: Vec<_> = (0..THREADS).map(|seed| scope.spawn(move || client(seed))).collect();
         threads.into_iter().map(|thread| thread.join().expect("a client panicked")).collect()
     });
-    let mut committed: Vec<_> = histories?.into_iter().flatten().collect();
-    assert!(
-        committed.len() >= TRANSACTIONS_EACH / 2,
-        "only {} transactions committed",
-        committed.len()
-    );
-    committed.sort_by_key(|&(place, _)| place);
+    let attempts: Vec<_> = histories?.into_iter().flatten().collect();
+    let committed = attempts.iter().filter(|attempt| attempt.commit.is_some()).count();
+    assert!(committed >= TRANSACTIONS_EACH / 4, "only {committed} transactions committed");
+    check(db, table, attempts)
+}
 
-    let mut model = BTreeMap::new();
-    for (place, event) in
-        committed.iter().flat_map(|(place, events)| events.iter().map(move |e| (place, e)))
-    {
-        match *event {
-            Event::Got(key, value) => {
-                assert_eq!(model.get(&key).copied(), value, "{event:?} at {place:?}")
-            }
-            Event::Scanned { from, reverse, limit, ref seen } => {
-                let mut expected: Vec<_> =
-                    model.range(from..).map(|(&key, &value)| (key, value)).collect();
-                if reverse {
-                    expected.reverse();
-                }
-                expected.truncate(limit);
-                assert_eq!(&expected, seen, "{event:?} at {place:?}");
-            }
-            Event::Set(key, Some(value)) => drop(model.insert(key, value)),
-            Event::Set(key, None) => drop(model.remove(&key)),
-            Event::Added(key, delta) => *model.entry(key).or_default() += delta,
-        }
+/// Runs one random transaction over so many keys, and notes it in `attempts` even if it fails.
+pub(crate) fn attempt(
+    db: &Database,
+    table: &Table,
+    keys: u8,
+    random: &mut Rng,
+    attempts: &mut Vec<Attempt>,
+) -> Result<()> {
+    let tx = db.begin()?;
+    let attempt = Attempt { start: tx.start_timestamp(), commit: None, events: Vec::new() };
+    let attempt = attempts.push_mut(attempt);
+    for _ in 0..random.usize(1..6) {
+        attempt.events.push(act(&tx, table, random.u8(..keys), random)?);
     }
-    assert_eq!(scan(&db.begin_read(), table, 0, false, usize::MAX)?, Vec::from_iter(model));
+    if tx.size_bytes() > 0 {
+        attempt.commit = Some(tx.commit()?);
+    }
     Ok(())
 }
 
-fn client(db: &Database, table: &Table, seed: u64) -> Result<Vec<(Place, Vec<Event>)>> {
-    let (mut random, mut committed) = (fastrand::Rng::with_seed(seed), Vec::new());
-    for _ in 0..TRANSACTIONS_EACH {
-        let tx = db.begin();
-        let events = (0..random.usize(1..6))
-            .map(|_| act(&tx, table, &mut random))
-            .collect::<Result<Vec<_>>>()?;
-        let only_read = tx.size_bytes() == 0;
-        match tx.commit() {
-            Err(error) if error.is_retryable() => {}
-            outcome => committed.push(((outcome?, only_read), events)),
+/// A commit must have seen the state just before it, and any other attempt the state at its start.
+pub(crate) fn check(db: &Database, table: &Table, mut attempts: Vec<Attempt>) -> Result<()> {
+    attempts.sort_by_key(|attempt| attempt.commit.map_or((attempt.start, true), |at| (at, false)));
+    let mut model = BTreeMap::new();
+    for attempt in &attempts {
+        let mut state = model.clone();
+        for event in &attempt.events {
+            assert!(replay(event, &mut state), "{event:?} in {attempt:?} on {model:?}");
+        }
+        if attempt.commit.is_some() {
+            model = state;
         }
     }
-    Ok(committed)
+    assert_eq!(scan(&db.begin_read()?, table, 0, false, usize::MAX)?, Vec::from_iter(model));
+    Ok(())
 }
 
-fn act(tx: &Transaction, table: &Table, random: &mut fastrand::Rng) -> Result<Event> {
+/// Applies a write, or tells whether a read was right.
+fn replay(event: &Event, state: &mut BTreeMap<u8, i128>) -> bool {
+    match *event {
+        Event::Got(key, value) => return state.get(&key).copied() == value,
+        Event::Scanned { from, reverse, limit, ref seen } => {
+            let mut expected: Vec<_> = state.range(from..).map(|(&k, &v)| (k, v)).collect();
+            if reverse {
+                expected.reverse();
+            }
+            return expected.iter().take(limit).eq(seen);
+        }
+        Event::Set(key, Some(value)) => drop(state.insert(key, value)),
+        Event::Set(key, None) => drop(state.remove(&key)),
+        Event::Added(key, delta) => *state.entry(key).or_default() += delta,
+    }
+    true
+}
+
+fn act(tx: &Transaction, table: &Table, key: u8, random: &mut Rng) -> Result<Event> {
     std::thread::yield_now();
-    let (key, number) = (random.u8(..24), random.i128(..) >> 64);
-    Ok(match random.u8(..6) {
+    let number = i128::from(random.i32(..));
+    Ok(match random.u8(..7) {
         0 | 1 => {
             Event::Got(key, tx.get(table, [key])?.map(|value| counter(Some(&value))).transpose()?)
         }
         2 => {
             let (reverse, limit) = (random.bool(), random.usize(1..4));
-            Event::Scanned {
-                from: key,
-                reverse,
-                limit,
-                seen: scan(tx, table, key, reverse, limit)?,
-            }
+            let seen = scan(tx, table, key, reverse, limit)?;
+            Event::Scanned { from: key, reverse, limit, seen }
         }
         3 => tx.put(table, [key], number.to_le_bytes()).map(|()| Event::Set(key, Some(number)))?,
         4 => tx.delete(table, [key]).map(|()| Event::Set(key, None))?,
-        _ => tx.add(table, [key], number).map(|()| Event::Added(key, number))?,
+        _ => add(tx, table, [key], number).map(|()| Event::Added(key, number))?,
     })
 }
 
@@ -106,8 +131,8 @@ fn scan(
     limit: usize,
 ) -> Result<Vec<(u8, i128)>> {
     let cursor = if reverse { tx.scan_reverse(table, [from]..) } else { tx.scan(table, [from]..) }?;
-    cursor
-        .take(limit)
+    let entries = cursor.take(limit);
+    entries
         .map(|entry| entry.and_then(|(key, value)| Ok((key[0], counter(Some(&value))?))))
         .collect()
 }

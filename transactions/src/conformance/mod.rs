@@ -3,12 +3,12 @@
 //! ```
 //! use stratal_transactions::{Database, conformance};
 //!
-//! // Give it a database on your own backend. Each case makes a table of its own.
+//! // Give it a database on your own backend.
 //! conformance::run(&Database::in_memory());
 //! ```
 
 mod conflicts;
-mod histories;
+pub(crate) mod histories;
 mod reads;
 
 use crate::{Database, Result, Table, Transaction};
@@ -43,9 +43,23 @@ const CASES: &[(&str, Case)] = cases![
 ///
 /// When a case fails.
 pub fn run(db: &Database) {
-    for (name, case) in CASES {
-        let outcome = db.table(&format!("conformance.{name}")).and_then(|table| case(db, &table));
-        outcome.unwrap_or_else(|error| panic!("{name}: {error}"));
+    for (has_merges, kind) in [(false, "plain"), (true, "with merges")] {
+        // Making tables is slow on a cluster, so each case empties the one before it.
+        let table = db.open_table(&format!("conformance.{}", u8::from(has_merges)), has_merges);
+        let table = table.unwrap_or_else(|error| panic!("making a table: {error}"));
+        for (name, case) in CASES {
+            let emptied = db.run(|tx| tx.delete_range(&table, ..));
+            let outcome = emptied.and_then(|_| case(db, &table));
+            outcome.unwrap_or_else(|error| panic!("{name}, {kind}: {error}"));
+        }
+    }
+}
+
+/// A merge where the table takes them, and otherwise a read and a write.
+fn add(tx: &Transaction, table: &Table, key: impl AsRef<[u8]>, delta: i128) -> Result<()> {
+    match table.has_merges {
+        true => tx.add(table, key, delta),
+        false => tx.put(table, &key, (tx.counter(table, &key)? + delta).to_le_bytes()),
     }
 }
 

@@ -7,17 +7,17 @@ use crate::{Database, Error, Isolation, KeyRange, MAX_KEY_BYTES, Result, Table};
 
 pub(super) fn an_empty_value_is_a_value(db: &Database, table: &Table) -> Result<()> {
     db.run(|tx| tx.put(table, "a", ""))?;
-    assert_eq!(db.begin().get(table, "a")?, Some(Vec::new()));
-    assert_eq!(keys(&db.begin(), table)?, ["a"]);
+    assert_eq!(db.begin()?.get(table, "a")?, Some(Vec::new()));
+    assert_eq!(keys(&db.begin()?, table)?, ["a"]);
     db.run(|tx| tx.delete(table, "a"))?;
-    assert_eq!(db.begin().get(table, "a")?, None);
-    assert_eq!(keys(&db.begin(), table)?, [""; 0]);
+    assert_eq!(db.begin()?.get(table, "a")?, None);
+    assert_eq!(keys(&db.begin()?, table)?, [""; 0]);
     Ok(())
 }
 
 pub(super) fn a_snapshot_holds_still(db: &Database, table: &Table) -> Result<()> {
     seed(db, table, &["a", "b"])?;
-    let (reader, uncommitted) = (db.begin_read(), db.begin());
+    let (reader, uncommitted) = (db.begin_read()?, db.begin()?);
     uncommitted.put(table, "dirty", "")?;
     for round in 0..20 {
         db.run(|tx| {
@@ -30,7 +30,7 @@ pub(super) fn a_snapshot_holds_still(db: &Database, table: &Table) -> Result<()>
     db.backend().compact(&table.name, true)?;
     assert_eq!(reader.get(table, "a")?.map(text).as_deref(), Some("a"));
     assert_eq!(keys(&reader, table)?, ["a", "b"]);
-    assert_eq!(keys(&db.begin_read(), table)?, ["a", "c"]);
+    assert_eq!(keys(&db.begin_read()?, table)?, ["a", "c"]);
     Ok(())
 }
 
@@ -41,16 +41,16 @@ pub(super) fn every_read_form_sees_own_writes(db: &Database, table: &Table) -> R
         (0..12).flat_map(|first| [vec![first], vec![first, 0], vec![first, 0xff]]).collect();
     let counter = |value: Option<&Vec<u8>>| crate::merge::counter(value.map(|value| &value[..]));
     for _ in 0..30 {
-        let tx = db.begin();
+        let tx = db.begin()?;
         for _ in 0..20 {
             let [key, other] =
                 [(); 2].map(|()| random.choice(&all_keys).expect("there are keys").clone());
             let (number, old) = (random.i128(-2..=2), model.get(&key));
             let bytes = number.to_le_bytes().to_vec();
-            let (done, new) = match random.u8(..7) {
+            let (done, new) = match random.u8(..if table.has_merges { 7 } else { 3 }) {
                 0 => (tx.put(table, &key, &bytes), Some(bytes)),
                 1 => (tx.delete(table, &key), None),
-                2 => (
+                6 => (
                     tx.add(table, &key, number),
                     Some((counter(old)? + number).to_le_bytes().to_vec()),
                 ),
@@ -105,7 +105,7 @@ pub(super) fn every_read_form_sees_own_writes(db: &Database, table: &Table) -> R
 
 pub(super) fn a_cursor_does_not_see_later_writes(db: &Database, table: &Table) -> Result<()> {
     seed(db, table, &["a", "c"])?;
-    let tx = db.begin();
+    let tx = db.begin()?;
     tx.put(table, "b", "b")?;
     let mut seen = Vec::new();
     for entry in tx.scan(table, ..)? {
@@ -135,13 +135,13 @@ pub(super) fn a_failed_step_is_undone(db: &Database, table: &Table) -> Result<()
         assert_eq!(tx.size_bytes(), size_bytes);
         Ok(())
     })?;
-    assert_eq!(keys(&db.begin(), table)?, ["a", "b"]);
-    assert_eq!(db.begin().get(table, "b")?.map(text).as_deref(), Some("kept"));
+    assert_eq!(keys(&db.begin()?, table)?, ["a", "b"]);
+    assert_eq!(db.begin()?.get(table, "b")?.map(text).as_deref(), Some("kept"));
     Ok(())
 }
 
 pub(super) fn a_read_only_transaction_refuses_writes(db: &Database, table: &Table) -> Result<()> {
-    let tx = db.begin_read();
+    let tx = db.begin_read()?;
     for outcome in [tx.put(table, "a", ""), tx.delete(table, "a"), tx.add(table, "a", 1)] {
         assert!(matches!(outcome, Err(Error::ReadOnly)), "{outcome:?}");
     }
@@ -152,7 +152,7 @@ pub(super) fn sizes_up_to_the_limits_work(db: &Database, table: &Table) -> Resul
     let (longest, too_long, large) =
         ([0xff; MAX_KEY_BYTES], [0xff; MAX_KEY_BYTES + 1], vec![7; 2 << 20]);
     db.run(|tx| tx.put(table, longest, &large))?;
-    let tx = db.begin();
+    let tx = db.begin()?;
     assert!(tx.get(table, longest)? == Some(large));
     assert_eq!(tx.scan(table, KeyRange::prefix([0xff]))?.count(), 1);
     assert_eq!(tx.scan_reverse(table, ..=longest)?.count(), 1);

@@ -52,7 +52,7 @@ impl History {
         let later = self.commits.iter().rev().take_while(|commit| commit.timestamp > snapshot);
         for (table, mut writes) in later.flat_map(|commit| commit.writes.tables()) {
             if let Some((key, _)) = writes.find(|(key, _)| conflicts(table.id, key)) {
-                return Err(Error::Conflict { table: table.name().into(), key: key.into() });
+                return Err(table.conflict(key));
             }
         }
         Ok(())

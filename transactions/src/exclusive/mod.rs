@@ -15,8 +15,9 @@ use parking_lot::Mutex;
 use self::history::History;
 use self::snapshots::Snapshots;
 use crate::kvs::{self, ExclusiveCommit, KeyValueService, LATEST, TableRef, Ticket, WriteBatch};
+use crate::protocol::Snapshot;
 use crate::read_set::{ReadSet, SortedReads};
-use crate::write_set::{OVERHEAD_BYTES, Write, WriteSet};
+use crate::write_set::{Write, WriteSet};
 use crate::{Error, Result, Timestamp, table};
 
 #[derive(Debug)]
@@ -36,20 +37,6 @@ struct Commits {
     failure: Option<kvs::Error>,
 }
 
-/// A registered snapshot, to be handed back to [`Coordinator::release`].
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Snapshot {
-    /// The last commit that it sees.
-    pub(crate) timestamp: Timestamp,
-    pub(crate) may_write: bool,
-}
-
-impl Snapshot {
-    pub(crate) fn read_bound(self) -> Timestamp {
-        self.timestamp + 1
-    }
-}
-
 impl Coordinator {
     pub(crate) fn new(backend: Arc<dyn KeyValueService>, owner: Box<dyn ExclusiveCommit>) -> Self {
         let last = owner.highest_timestamp();
@@ -60,6 +47,12 @@ impl Coordinator {
 
     pub(crate) fn create_table(&self, table: &TableRef, metadata: &[u8]) -> Result<()> {
         Ok(self.owner.create_retained_table(table, metadata)?)
+    }
+
+    /// The next commit makes it last, and carries new snapshots past `timestamp`.
+    pub(crate) fn advance_clock(&self, timestamp: Timestamp) {
+        let mut commits = self.commits.lock();
+        commits.last = commits.last.max(timestamp);
     }
 
     pub(crate) fn snapshot(&self, may_write: bool) -> Snapshot {
@@ -88,8 +81,7 @@ impl Coordinator {
         writes: WriteSet,
     ) -> Result<Timestamp> {
         let reads = reads.sorted();
-        let mut batch =
-            WriteBatch::with_capacity(writes.size_bytes() - writes.len() * (OVERHEAD_BYTES - 16));
+        let mut batch = writes.empty_batch();
         let mut has_merges = false;
         for (table, entries) in writes.tables() {
             let mut cells = batch.table(&table.name);
@@ -173,5 +165,5 @@ impl Commits {
 
 /// Whether someone else's write to `key` defeats a transaction. Its merges give way to anything.
 fn conflicts(reads: &SortedReads, writes: &WriteSet, table: table::TableId, key: &[u8]) -> bool {
-    reads.contains(table, key) || matches!(writes.get(table, key, usize::MAX), Some(Write::Set(_)))
+    reads.contains(table, key) || writes.sets(table, key)
 }

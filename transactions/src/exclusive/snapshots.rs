@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Snapshot;
 use crate::Timestamp;
+use crate::protocol::Snapshot;
 
 /// The watermark and the open snapshots share a lock, so that no snapshot can start below a
 /// horizon that was worked out without it.
