@@ -1,0 +1,5 @@
+//! The store, through its public API.
+
+mod conformance;
+mod histories;
+mod support;
