@@ -12,8 +12,10 @@ mod run;
 mod statistics;
 mod store;
 mod tombstones;
+mod transfer;
 
 pub use options::{EmbeddedOptions, OpenMode};
 pub use statistics::{Statistics, TableStatistics};
 pub use store::EmbeddedStore;
-pub use stratal_rfile::Codec;
+pub use stratal_rfile::{Codec, WriterOptions};
+pub use transfer::{ExportOptions, Families, IngestOptions, Verified};

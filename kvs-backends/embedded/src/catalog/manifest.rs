@@ -68,9 +68,7 @@ impl Catalog {
         let mut out = Output(MAGIC.into());
         let highest = self.highest_timestamp as u64;
         out.numbers([VERSION, self.log_start, highest, self.epoch, next_number]);
-        let mut tables: Vec<_> = self.tables.iter().collect();
-        tables.sort_unstable_by_key(|(name, _)| *name);
-        out.list(&tables, |out, (name, table)| {
+        out.list(&self.tables_in_order(), |out, (name, table)| {
             out.bytes(name.as_str().as_bytes());
             out.bytes(&table.metadata);
             out.numbers([table.id.0, table.is_retained.into(), table.log_start]);

@@ -53,6 +53,13 @@ impl Catalog {
         self.tables.get_mut(name).filter(|table| table.id == id).map(|table| &mut table.runs)
     }
 
+    /// By name, so that work on them does not depend on the hasher's seed.
+    pub(crate) fn tables_in_order(&self) -> Vec<(&TableRef, &Table)> {
+        let mut tables: Vec<_> = self.tables.iter().collect();
+        tables.sort_unstable_by_key(|(name, _)| *name);
+        tables
+    }
+
     pub(crate) fn files(&self) -> impl Iterator<Item = &Arc<TableFile>> {
         self.tables.values().flat_map(|table| &table.runs).flat_map(|run| run.all_files())
     }

@@ -19,6 +19,7 @@ impl Engine {
         self.is_closing.store(true, Relaxed);
         self.changed.notify_all();
         drop(jobs);
+        let _ingests = self.ingests.write();
         let mut writer = self.writer.lock();
         if self.view.load().check_open().is_err() {
             return Ok(());
@@ -45,8 +46,11 @@ impl Engine {
         while self.failure.get().is_none() && !self.view.load().frozen().is_empty() {
             self.perform(&mut jobs, Job::Flush);
         }
-        let mut names: Vec<_> = self.view.load().catalog.tables.keys().cloned().collect();
-        names.sort_unstable();
+        let catalog = self.view.load().catalog.clone();
+        let names: Vec<_> =
+            catalog.tables_in_order().into_iter().map(|(name, _)| name.clone()).collect();
+        // Holding it would keep the files that the merges replace.
+        drop(catalog);
         for name in &names {
             while self.failure.get().is_none()
                 && let Some(merge) = self.plan(name, |table, _| {

@@ -1,9 +1,10 @@
 //! The state that a store's handles and threads share.
 //!
 //! Readers take no lock of the engine: they pin a [`View`]. The locks are taken in the order
-//! `writer`, `manifest`, `jobs`.
+//! `ingests`, `writer`, `manifest`, `jobs`.
 
 mod close;
+mod ingest;
 mod jobs;
 mod open;
 mod tables;
@@ -18,7 +19,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use arc_swap::ArcSwap;
 use hashbrown::HashSet;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, RwLock};
 use stratal_kvs_api::{Error, Result, TableRef};
 use stratal_wal::Log;
 
@@ -78,6 +79,8 @@ pub(crate) struct Engine {
     pub failure: OnceLock<Error>,
     /// `None` if the store is read-only.
     log: Option<Log>,
+    /// Shared by the ingests under way, which must end before the folder is unlocked.
+    ingests: RwLock<()>,
     writer: Mutex<Writer>,
     /// Held from reading the catalog until its successor is published.
     manifest: Mutex<()>,
@@ -161,7 +164,7 @@ impl Engine {
     }
 
     /// The log, if the store takes writes.
-    fn writable(&self) -> Result<&Log> {
+    pub(crate) fn writable(&self) -> Result<&Log> {
         if self.is_closing.load(Relaxed) {
             return Err(Error::Closed);
         }

@@ -79,6 +79,27 @@ impl Engine {
         Ok(())
     }
 
+    /// Reads the manifest and the log again, as an opening would, and counts the log's records.
+    pub(crate) fn reread(&self) -> Result<u64> {
+        // A folder of its own, because reading a manifest sets the next file number.
+        let folder = Folder::new(&self.dir, self.folder.options.clone());
+        if read_catalog(&self.dir, &folder)?.log_start == 0 {
+            return Ok(0);
+        }
+        let mut count = 0;
+        let read =
+            Reader::open(self.dir.join(LOG_NAME), log_options(&folder)).and_then(|mut log| {
+                while log.next_record()?.is_some() {
+                    count += 1;
+                }
+                Ok(())
+            });
+        match read {
+            Ok(()) | Err(stratal_wal::Error::Dropped { .. }) => Ok(count),
+            Err(error) => Err(from_log(error)),
+        }
+    }
+
     fn new(dir: &Path, recovered: Recovered, log: Option<Log>, lock: Option<DirLock>) -> Arc<Self> {
         let engine = Self {
             dir: dir.into(),
@@ -90,6 +111,7 @@ impl Engine {
             failure: <_>::default(),
             log,
             writer: Mutex::new(Writer { lock, ..Writer::default() }),
+            ingests: <_>::default(),
             manifest: <_>::default(),
             jobs: Mutex::new(Jobs::new(Instant::now())),
             changed: <_>::default(),
@@ -137,7 +159,7 @@ fn log_options(folder: &Folder) -> LogOptions {
 }
 
 /// Creates an empty log in `dir`, whose first record will be number 1.
-pub(crate) fn create_log(dir: &Path, folder: &Folder) -> Result<()> {
+fn create_log(dir: &Path, folder: &Folder) -> Result<()> {
     let log = Log::open(dir.join(LOG_NAME), log_options(folder), |_, _| Ok(()));
     log.and_then(Log::close).map_err(from_log)
 }

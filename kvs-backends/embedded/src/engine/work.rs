@@ -29,9 +29,9 @@ impl Engine {
         let horizon = self.horizon.load(Acquire);
         let view = self.view.load_full();
         let (memtable, newer) = view.memtables.split_last().ok_or(Error::Closed)?;
-        let mut tables: Vec<_> = view.catalog.tables.iter().collect();
+        let mut tables = view.catalog.tables_in_order();
         tables.retain(|(_, table)| memtable.inspect(table.id, |_, _| ()).is_some());
-        tables.sort_unstable_by_key(|(name, _)| *name);
+
         let mut runs = Vec::new();
         for (name, table) in tables {
             let layers = |memtables| Layers { table: table.id, memtables, runs: &[] };
@@ -48,7 +48,7 @@ impl Engine {
             };
             runs.extend(rewrite.run()?.map(|run| (name, table.id, run)));
         }
-        self.sync_new_files()?;
+        self.folder.sync()?;
         let bytes = runs.iter().map(|(.., run)| run.size_bytes()).sum();
         let log_end = memtable.log_end();
         self.commit(Some(memtable), |catalog| {
@@ -76,7 +76,7 @@ impl Engine {
             cancel: &self.cancels_merges,
         };
         let merged = rewrite.run()?;
-        self.sync_new_files()?;
+        self.folder.sync()?;
         let files = merged.iter().flat_map(|run| run.all_files());
         let written =
             files.filter(|file| file.number >= first_new_number).map(|file| file.size_bytes);
@@ -90,10 +90,5 @@ impl Engine {
             }
             Ok(())
         })
-    }
-
-    /// Makes the names of new table files durable, which must precede a manifest that lists them.
-    pub(super) fn sync_new_files(&self) -> Result<()> {
-        self.folder.options.vfs.sync_dir(&self.folder.dir).map_err(Error::backend)
     }
 }

@@ -19,7 +19,7 @@ const MAX_FROZEN_MEMTABLES: usize = 2;
 
 /// From this many runs in a table writers are slowed, by half again for every two more.
 const SLOW_RUNS: usize = OVERDUE_RUNS + 4;
-const STOP_RUNS: usize = SLOW_RUNS + 12;
+pub(super) const STOP_RUNS: usize = SLOW_RUNS + 12;
 
 /// The delay for each byte when writers are slowed the least, which allows 250 MB/s.
 const LEAST_DELAY_NANOS: u64 = 4;
@@ -106,6 +106,19 @@ impl Engine {
             thread::sleep(std::mem::take(&mut writer.owed_delay));
         }
         Ok(())
+    }
+
+    /// The store as it is now, in layers that no later write changes.
+    pub(crate) fn snapshot(&self) -> Result<View> {
+        let mut writer = self.writer.lock();
+        let mut view = View::clone(self.view.load().check_open()?);
+        if self.log.is_some() {
+            if view.memtables[0].is_empty() {
+                view.memtables[0] = Arc::default();
+            }
+            self.freeze(&mut writer);
+        }
+        Ok(view)
     }
 
     /// Hands the memtable that takes the writes over to be flushed, unless it is empty.

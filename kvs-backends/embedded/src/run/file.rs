@@ -4,13 +4,15 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use stratal_kvs_api::{NameRange, Result, Timestamp};
+use stratal_kvs_api::{Error, NameRange, Result, Timestamp};
 use stratal_rfile::{Group, KeyRef, Reader};
 
 use super::Folder;
 use crate::error::{corrupt, from_file};
 use crate::name::Names;
 use crate::tombstones::is_marker;
+
+const COPY_BYTES: u64 = 1 << 20;
 
 /// The RFile key of a version or marker.
 #[inline(always)]
@@ -79,6 +81,50 @@ impl TableFile {
     pub(crate) fn group(&self) -> Result<&Group> {
         let reader = self.reader()?;
         reader.default_group().ok_or_else(|| corrupt(reader.path(), "it has no entries"))
+    }
+
+    /// Reads the whole file afresh. `on_progress` gets how far into it the check is.
+    pub(crate) fn verify(&self, on_progress: impl FnMut(u64)) -> Result<()> {
+        self.folder.check_present(self.number)?;
+        let (reader, contents) =
+            (self.folder.reader(self.number, self.size_bytes)?, &self.contents);
+        let entries = reader.verify_with_progress(on_progress).map_err(from_file)?.entries;
+        let rows = [reader.first_key(), reader.last_key()].map(|key| key.map(|key| key.row));
+        if entries != contents.versions + 2 * contents.marked_cells
+            || rows != [Some(&contents.first_row[..]), Some(&contents.last_row[..])]
+        {
+            return Err(corrupt(reader.path(), "it is not the file that the manifest lists"));
+        }
+        Ok(())
+    }
+
+    /// Checks the file and copies it into another folder, where no manifest lists it yet.
+    pub(crate) fn copy_to(
+        &self,
+        target: &Arc<Folder>,
+        on_copied: &mut dyn FnMut(u64),
+    ) -> Result<Arc<Self>> {
+        self.verify(|_| {})?;
+        let source = self.folder.handle(self.number)?;
+        let output =
+            target.options.vfs.create(&target.path(self.number)).map_err(Error::backend)?;
+        let copy = Self::new(
+            target,
+            self.number,
+            self.size_bytes,
+            self.index_bytes,
+            self.contents.clone(),
+        );
+        copy.set_listed(false);
+        let mut buffer = vec![0; self.size_bytes.min(COPY_BYTES) as usize];
+        for offset in (0..self.size_bytes).step_by(COPY_BYTES as usize) {
+            let chunk = &mut buffer[..COPY_BYTES.min(self.size_bytes - offset) as usize];
+            let read = source.read_exact_at(chunk, offset);
+            read.and_then(|()| output.write_all_at(chunk, offset)).map_err(Error::backend)?;
+            on_copied(chunk.len() as u64);
+        }
+        output.sync().map_err(Error::backend)?;
+        Ok(Arc::new(copy))
     }
 
     /// About how much of the file lies in `rows`, which overlap it and have an end.

@@ -56,6 +56,22 @@ impl Folder {
         self.dir.join(format!("{number:08}.rf"))
     }
 
+    /// Makes the names of new files durable, which must precede a manifest that lists them.
+    #[track_caller]
+    pub(crate) fn sync(&self) -> Result<()> {
+        self.options.vfs.sync_dir(&self.dir).map_err(Error::backend)
+    }
+
+    /// Fails if a file has lost its name, which its open handle would not show.
+    pub(super) fn check_present(&self, number: u64) -> Result<()> {
+        let path = self.path(number);
+        let is_ours = self.options.mode != OpenMode::ReadOnly;
+        if is_ours && !self.options.vfs.exists(&path).map_err(Error::backend)? {
+            return Err(missing(&path));
+        }
+        Ok(())
+    }
+
     pub(crate) fn open_files(&self) -> usize {
         self.handles.len()
     }
