@@ -37,15 +37,27 @@ impl Database {
         let text = location.to_string_lossy();
         match text.split_once("://") {
             // Only the scheme is shown, since the rest may hold a password.
-            Some((scheme, _)) => {
-                Err(Error::Unsupported(format!("there is no backend for {scheme}:// URLs")))
-            }
+            Some((scheme, _)) => Err(Error::Unsupported(format!("there is no backend for {scheme}:// URLs"))),
             None if text == "memory:" => Ok(Self::in_memory()),
             None => open_folder(location, access),
         }
     }
 }
 
+#[cfg(feature = "embedded")]
+fn open_folder(folder: &Path, access: Access) -> Result<Database> {
+    use stratal_kvs_embedded::{EmbeddedOptions, EmbeddedStore, OpenMode};
+
+    let mode = match access {
+        Access::Create => OpenMode::CreateIfMissing,
+        Access::Existing => OpenMode::MustExist,
+        Access::ReadOnly => OpenMode::ReadOnly,
+    };
+    let store = EmbeddedStore::open(folder, EmbeddedOptions { mode, ..Default::default() })?;
+    Database::new(std::sync::Arc::new(store))
+}
+
+#[cfg(not(feature = "embedded"))]
 fn open_folder(_: &Path, _: Access) -> Result<Database> {
     Err(Error::Unsupported("opening a folder needs the cargo feature `embedded`".into()))
 }
