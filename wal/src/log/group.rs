@@ -5,53 +5,74 @@
 //! when as many wait as did in the last one, or when they stop coming. A lone writer never waits.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::Result;
 
 /// The longest wait for the next writer, however slow the disk.
-const MAX_PATIENCE: Duration = Duration::from_millis(1);
+const MAX_PATIENCE: Duration = Duration::from_micros(200);
 
-// These are std's locks because its `notify_all` wakes everyone with one system call.
+/// Waking a thread can take half as long as a fast disk's sync. So while syncs are shorter than this,
+/// a small group waits by yielding the processor instead of sleeping.
+const MAX_YIELDING_TIME: Duration = Duration::from_micros(400);
+const MAX_YIELDING_GROUP: usize = 16;
+
+/// If other work kept the processor after a yield, waiters sleep for this many times as long.
+const YIELD_PAUSE_FACTOR: u32 = 20;
+
 #[derive(Debug)]
 pub(super) struct GroupCommit {
     /// Records below this are durable. Changes only as a round ends.
     synced: AtomicU64,
     state: Mutex<State>,
-    round_ended: Condvar,
 }
 
 #[derive(Debug)]
 struct State {
     in_round: bool,
+    /// Is set when the current or next round ends. One system call then wakes all who sleep on it.
+    round_end: Arc<OnceLock<()>>,
     /// Callers of `exclusively` that wait. They go first, or busy writers could starve them.
     urgent: usize,
     /// The sequence number that each waiter needs, in order of arrival.
     waiting: Vec<u64>,
-    /// How many were waiting when the last round ended.
+    /// How many were waiting when the last round ended, and how long it took.
     expected: usize,
-    /// How long one more writer is worth waiting for.
-    patience: Duration,
-    /// When to stop waiting for one.
+    last_round: Duration,
+    /// When to stop waiting for one more writer.
     deadline: Instant,
+    no_yielding_until: Instant,
+}
+
+impl State {
+    fn extend_deadline(&mut self, now: Instant) {
+        self.deadline = now + MAX_PATIENCE.min(self.last_round / 2);
+    }
+
+    fn should_yield(&self, now: Instant) -> bool {
+        self.last_round < MAX_YIELDING_TIME
+            && self.expected.max(self.waiting.len()) <= MAX_YIELDING_GROUP
+            && now >= self.no_yielding_until
+    }
 }
 
 impl GroupCommit {
     pub(super) fn new(synced: u64) -> Self {
         let state = State {
             in_round: false,
+            round_end: Arc::default(),
             urgent: 0,
             waiting: Vec::new(),
             expected: 0,
-            patience: Duration::ZERO,
+            last_round: Duration::ZERO,
             deadline: Instant::now(),
+            no_yielding_until: Instant::now(),
         };
-        Self {
-            synced: AtomicU64::new(synced),
-            state: Mutex::new(state),
-            round_ended: Condvar::new(),
-        }
+        Self { synced: AtomicU64::new(synced), state: Mutex::new(state) }
     }
 
     pub(super) fn synced(&self) -> u64 {
@@ -60,44 +81,59 @@ impl GroupCommit {
 
     /// Returns once `sequence` is durable, calling `sync` if this thread has to lead a round.
     pub(super) fn wait(&self, sequence: u64, sync: impl FnOnce() -> Result<u64>) -> Result<()> {
-        let mut state = self.lock();
-        if sequence < self.synced() {
-            return Ok(());
-        }
-        state.waiting.push(sequence);
-        let now = Instant::now();
-        if now < state.deadline {
-            state.deadline = now + state.patience;
-        }
+        let mut has_joined = false;
         while sequence >= self.synced() {
-            let free = !state.in_round && state.urgent == 0;
-            let time_left = state.deadline.saturating_duration_since(Instant::now());
-            if free && (state.waiting.len() >= state.expected || time_left.is_zero()) {
-                return self.lead(state, sync);
+            let mut state = self.state.lock();
+            if sequence < self.synced() {
+                break;
             }
-            // One timer is enough, and the first to arrive keeps it.
-            state = if free && state.waiting.first() == Some(&sequence) {
-                self.round_ended
-                    .wait_timeout(state, time_left)
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .0
+            let now = Instant::now();
+            if !mem::replace(&mut has_joined, true) {
+                state.waiting.push(sequence);
+                if now < state.deadline {
+                    state.extend_deadline(now);
+                }
+            }
+            let is_free = !state.in_round && state.urgent == 0;
+            if is_free && (state.waiting.len() >= state.expected || now >= state.deadline) {
+                return self.lead(state, sync);
+            } else if is_free && state.waiting.first() == Some(&sequence) {
+                // The first to arrive watches the deadline, which is too near for a timer.
+                drop(state);
+                thread::yield_now();
             } else {
-                self.round_ended.wait(state).unwrap_or_else(PoisonError::into_inner)
-            };
+                self.await_round(state);
+            }
         }
         Ok(())
     }
 
     /// Runs `sync` as the next round, whether or not anything awaits it.
     pub(super) fn exclusively(&self, sync: impl FnOnce() -> Result<u64>) -> Result<()> {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         state.urgent += 1;
-        state = self
-            .round_ended
-            .wait_while(state, |state| state.in_round)
-            .unwrap_or_else(PoisonError::into_inner);
+        while state.in_round {
+            self.await_round(state);
+            state = self.state.lock();
+        }
         state.urgent -= 1;
         self.lead(state, sync)
+    }
+
+    fn await_round(&self, state: MutexGuard<'_, State>) {
+        let (round_end, started) = (Arc::clone(&state.round_end), Instant::now());
+        let should_yield = state.should_yield(started);
+        drop(state);
+        if should_yield {
+            while round_end.get().is_none() && started.elapsed() < MAX_YIELDING_TIME {
+                thread::yield_now();
+            }
+            let took = started.elapsed();
+            if took > 2 * MAX_YIELDING_TIME {
+                self.state.lock().no_yielding_until = started + took * YIELD_PAUSE_FACTOR;
+            }
+        }
+        round_end.wait();
     }
 
     /// `sync` returns the sequence number below which it made records durable.
@@ -107,30 +143,25 @@ impl GroupCommit {
         sync: impl FnOnce() -> Result<u64>,
     ) -> Result<()> {
         state.in_round = true;
-        drop(state);
         let started = Instant::now();
-        let outcome = sync();
+        let outcome = MutexGuard::unlocked(&mut state, sync);
         let ended = Instant::now();
 
-        let mut state = self.lock();
         state.in_round = false;
-        state.patience = MAX_PATIENCE.min((ended - started) / 2);
-        state.deadline = ended + state.patience;
+        state.last_round = ended - started;
+        state.extend_deadline(ended);
         if let Ok(synced) = outcome {
             self.synced.store(synced, Ordering::Release);
             state.expected = state.waiting.len();
             state.waiting.retain(|&sequence| sequence >= synced);
         } else {
-            // Each waiter now leads in turn, and learns that the log has stopped.
+            // Each waiter now leads in turn, and learns whether the log has stopped.
             state.expected = 0;
             state.waiting.clear();
         }
+        let round_end = mem::take(&mut state.round_end);
         drop(state);
-        self.round_ended.notify_all();
+        round_end.get_or_init(|| ());
         outcome.map(drop)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
