@@ -3,13 +3,14 @@
 use std::io::{self, ErrorKind};
 use std::iter;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use crc32c::crc32c;
 use memchr::memmem;
 use stratal_vfs::File;
 
-use super::{Header, split_record};
+use super::{Header, records, split_record};
 
 /// Small enough to stay in the processor's cache between the read and the checksum.
 const READ_AHEAD_BYTES: usize = 256 << 10;
@@ -30,6 +31,19 @@ impl Frame {
 
     pub(crate) fn sequences(&self) -> Range<u64> {
         self.header.sequence..self.header.sequence + self.records
+    }
+}
+
+/// Records of one frame, and where that frame lies.
+pub(crate) struct Payload<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) file: &'a Path,
+    pub(crate) offset: u64,
+}
+
+impl Payload<'_> {
+    pub(crate) fn records(&self) -> impl Iterator<Item = &[u8]> {
+        records(self.bytes)
     }
 }
 

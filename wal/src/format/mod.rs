@@ -11,7 +11,7 @@ pub(crate) use entry::Tag;
 pub(crate) use frame::{
     FrameBuilder, Header, RECORD_PREFIX_BYTES, put_prefixed, records, split_record,
 };
-pub(crate) use frame_reader::{Frame, FrameReader};
+pub(crate) use frame_reader::{Frame, FrameReader, Payload};
 pub(crate) use manifest::{Kind, Manifest};
 pub(crate) use segment::{MAX_PARTITIONS, Segment};
 pub use snapshot::Encoding;

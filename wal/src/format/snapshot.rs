@@ -20,7 +20,7 @@ use std::sync::Arc;
 use bytes::{Buf, BufMut};
 use stratal_vfs::{AtomicFile, Vfs};
 
-use super::{Frame, FrameBuilder, FrameReader, MAX_SEQUENCE, Tag, records, split_record};
+use super::{Frame, FrameBuilder, FrameReader, MAX_SEQUENCE, Payload, Tag, split_record};
 use crate::error::if_found;
 use crate::{Error, Result};
 
@@ -182,10 +182,10 @@ impl SnapshotReader {
         self.frames.size()
     }
 
-    /// Lends each entry, with the file and the offset of its frame.
+    /// Lends the entries, a frame at a time.
     pub(crate) fn for_each(
         &mut self,
-        mut visit: impl FnMut(&[u8], &Path, u64) -> Result<()>,
+        mut visit: impl FnMut(Payload<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut last = self.first;
         loop {
@@ -200,7 +200,7 @@ impl SnapshotReader {
                 let whole = Summary::decode(payload).is_some_and(|summary| summary == self.summary);
                 return if whole { Ok(()) } else { Err(Error::corrupt(&self.path, offset)) };
             }
-            records(payload).try_for_each(|entry| visit(entry, &self.path, offset))?;
+            visit(Payload { bytes: payload, file: &self.path, offset })?;
         }
     }
 }

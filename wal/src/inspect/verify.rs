@@ -36,13 +36,13 @@ pub fn verify(dir: impl AsRef<Path>, options: &LogOptions) -> Result<Verified> {
         None
     };
     if let Some(snapshot) = &mut snapshot {
-        snapshot.for_each(|_, _, _| Ok(()))?;
+        snapshot.for_each(|_| Ok(()))?;
     }
 
     let resume_from = snapshot.as_ref().map(|snapshot| snapshot.summary.resume_from);
     let mut reader = Reader::open(dir, LogOptions { resume_from, ..options.clone() })?;
     let first = reader.next_sequence();
-    while reader.next_record()?.is_some() {}
+    while reader.next_payload()?.is_some() {}
     if is_repository && snapshot.is_none() && reader.next_sequence() > 1 {
         return Err(Error::Missing { file: dir.join(SNAPSHOT_FILE_NAME) });
     }

@@ -1,10 +1,11 @@
 //! Reading a log without locking or changing it.
 
+use std::mem;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::scan::Scan;
-use crate::format::{Manifest, RECORD_PREFIX_BYTES, split_record};
+use crate::format::{Manifest, Payload, RECORD_PREFIX_BYTES, split_record};
 use crate::{Error, LogOptions, Result};
 
 /// Lends a log's records in order. It takes no lock and writes nothing, so a writer may be at work.
@@ -78,9 +79,15 @@ impl Reader {
         Ok(Some((self.next - 1, take_record(&self.scan, &mut self.unread))))
     }
 
-    /// The file and offset of the last record's frame.
-    pub(crate) fn place(&self) -> (&Path, u64) {
-        (self.scan.current().0, self.frame_offset)
+    /// Like [`Reader::next_record`], for all the records that the next one's frame has left.
+    pub(crate) fn next_payload(&mut self) -> Result<Option<Payload<'_>>> {
+        if self.unread.is_empty() && !self.advance()? {
+            return Ok(None);
+        }
+        self.next = self.scan.next;
+        let (file, frames) = self.scan.current();
+        let bytes = frames.buffered(mem::take(&mut self.unread));
+        Ok(Some(Payload { bytes, file, offset: self.frame_offset }))
     }
 
     /// Moves to the frame that holds the next record, if there is one.

@@ -1,45 +1,36 @@
 //! What a repository's handles and its checkpoint thread share.
 //!
-//! Lock order: `checkpointed`, then `state`, then the log's own. An update holds `state` from reading
-//! the previous records until memory is changed, so the log and memory agree on the order.
+//! Lock order: `checkpointed`, then `state`, then the log's own or `schedule`. An update holds `state`
+//! from reading the previous records until memory is changed, so log and memory agree on the order.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock, RwLockUpgradableReadGuard};
 
+use super::backlog::{Backlog, Schedule};
 use super::entries;
+use super::index::MAX_RECORDS;
 use super::recovery::Recovered;
-use super::state::{MAX_RECORDS, State};
+use super::state::{Change, State};
 use crate::format::{SnapshotWriter, Summary};
-use crate::{Codec, Error, Log, Record, RepositoryOptions, Result, SyncListener, Ticket, Update};
-
-/// How many times its allowance the log may reach before updates wait for a checkpoint.
-const MAX_ALLOWANCES: u64 = 3;
+use crate::{Codec, Error, Log, Record, Records, RepositoryOptions, Result, SyncListener, Ticket};
 
 pub(super) struct Core<T: Record> {
     pub(super) log: Log,
     pub(super) state: RwLock<State<T>>,
     pub(super) listener: Option<Arc<dyn SyncListener>>,
     codec: Box<dyn Codec<T>>,
-    /// Held throughout a checkpoint.
-    checkpointed: Mutex<Checkpointed>,
-    min_allowance_bytes: u64,
-    /// The values of [`Log::written_bytes`] at which a checkpoint is due, and overdue.
-    due_at: AtomicU64,
-    overdue_at: AtomicU64,
+    /// The first log record that the snapshot lacks, if it is in the codec's encoding. Held
+    /// throughout a checkpoint.
+    checkpointed: Mutex<Option<u64>>,
+    schedule: Mutex<Schedule>,
 }
 
-struct Checkpointed {
-    resume_from: Option<u64>,
-    snapshot_bytes: u64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Backlog {
-    Small,
-    Due,
-    Overdue,
+/// A checkpoint that is durable.
+struct Taken {
+    records: usize,
+    resume_from: u64,
 }
 
 impl<T: Record> Core<T> {
@@ -48,18 +39,15 @@ impl<T: Record> Core<T> {
         codec: Box<dyn Codec<T>>,
         options: RepositoryOptions,
     ) -> Result<Self> {
-        let Recovered { log, state, resume_from, snapshot_bytes } = recovered;
+        let Recovered { log, state, resume_from } = recovered;
         let core = Self {
             log,
             state: RwLock::new(state),
             listener: options.listener,
             codec,
-            checkpointed: Mutex::new(Checkpointed { resume_from, snapshot_bytes }),
-            min_allowance_bytes: options.checkpoint_after_bytes.unwrap_or(u64::MAX),
-            due_at: AtomicU64::default(),
-            overdue_at: AtomicU64::default(),
+            checkpointed: Mutex::new(resume_from),
+            schedule: Mutex::new(Schedule::new(options.checkpoint_after_bytes)),
         };
-        core.schedule(0, snapshot_bytes);
         if resume_from.is_none() {
             core.take_checkpoint(&mut core.checkpointed.lock())?;
         }
@@ -67,39 +55,21 @@ impl<T: Record> Core<T> {
     }
 
     /// Logs a batch and applies it. Readers are shut out only for the second step.
-    pub(super) fn update(&self, batch: Vec<Update<T>>) -> Result<(Ticket, Backlog)> {
+    pub(super) fn update(&self, mut batch: Vec<Change<T>>) -> Result<(Ticket, Backlog)> {
         let state = self.state.upgradable_read();
         if state.records.len() + batch.len() > MAX_RECORDS {
             return Err(Error::InvalidArgument("a repository holds fewer than 2^32 records"));
         }
         let ticket = self.log.append_with(&[], |frame| {
-            batch.iter().try_for_each(|update| {
+            batch.iter_mut().try_for_each(|change| {
                 frame.push_with(|out| {
-                    entries::encode(&*self.codec, &state, update, out).map_err(Error::Encode)
+                    entries::encode(&*self.codec, &state, change, out).map_err(Error::Encode)
                 })
             })
         })?;
         let mut state = RwLockUpgradableReadGuard::upgrade(state);
-        batch.into_iter().for_each(|update| state.apply(update));
-        Ok((ticket, self.backlog()))
-    }
-
-    fn backlog(&self) -> Backlog {
-        match self.log.written_bytes() {
-            written if written >= self.overdue_at.load(Ordering::Relaxed) => Backlog::Overdue,
-            written if written >= self.due_at.load(Ordering::Relaxed) => Backlog::Due,
-            _ => Backlog::Small,
-        }
-    }
-
-    /// Lets the log grow as large as the snapshot, so that checkpoints cost a fixed share of all writing.
-    fn schedule(&self, written_bytes: u64, snapshot_bytes: u64) {
-        let allowance = self.min_allowance_bytes.max(snapshot_bytes);
-        self.due_at.store(written_bytes.saturating_add(allowance), Ordering::Relaxed);
-        self.overdue_at.store(
-            written_bytes.saturating_add(allowance.saturating_mul(MAX_ALLOWANCES)),
-            Ordering::Relaxed,
-        );
+        state.apply(&mut batch);
+        Ok((ticket, self.schedule.lock().backlog(state.usage)))
     }
 
     pub(super) fn checkpoint(&self) -> Result<usize> {
@@ -110,13 +80,15 @@ impl<T: Record> Core<T> {
     /// Waits for any running checkpoint, then takes one if the backlog is still at `level` or above.
     pub(super) fn checkpoint_if(&self, level: Backlog) {
         let mut checkpointed = self.checkpointed.lock();
-        if ![level, Backlog::Overdue].contains(&self.backlog()) {
+        let usage = self.state.read().usage;
+        if self.schedule.lock().backlog(usage) < level {
             return;
         }
         let taken = self.take_checkpoint(&mut checkpointed);
         if let Err(error) = &taken {
-            tracing::warn!(dir = %self.log.folders().home().display(), %error, "an automatic checkpoint failed");
-            self.schedule(self.log.written_bytes(), checkpointed.snapshot_bytes);
+            let dir = self.log.folders().home().display();
+            tracing::warn!(%dir, %error, "an automatic checkpoint failed");
+            self.schedule.lock().postpone(usage);
         }
         drop(checkpointed);
         let _ = self.announce(taken);
@@ -139,46 +111,51 @@ impl<T: Record> Core<T> {
         Ok(records)
     }
 
-    fn take_checkpoint(&self, checkpointed: &mut Checkpointed) -> Result<Taken> {
+    fn take_checkpoint(&self, checkpointed: &mut Option<u64>) -> Result<Taken> {
         let state = self.state.upgradable_read();
-        let (resume_from, written_bytes) =
-            (self.log.ticket()?.sequence() + 1, self.log.written_bytes());
+        let resume_from = self.log.ticket()?.sequence() + 1;
         let (records, locations) = (state.records.clone(), state.swap_locations.clone());
+        let usage = state.usage;
         drop(state);
 
-        let count = records.len();
-        if checkpointed.resume_from != Some(resume_from) {
-            let summary = Summary {
-                resume_from,
-                entries: (count + locations.len()) as u64,
-                encoding: self.codec.encoding(),
-            };
-            let folders = self.log.folders();
-            let mut snapshot =
-                SnapshotWriter::create(&folders.vfs, folders.home(), self.log.marker(), &summary)?;
-            for record in records.iter() {
-                snapshot.push_with(|out| {
-                    entries::encode_put(&*self.codec, record, out).map_err(Error::Encode)
-                })?;
-            }
-            drop(records);
-            for location in &locations {
-                // Renaming a location to itself adds it.
-                snapshot.push_with(|out| {
-                    entries::encode_rename(location, location, out);
-                    Ok(())
-                })?;
-            }
-            *checkpointed =
-                Checkpointed { resume_from: Some(resume_from), snapshot_bytes: snapshot.commit()? };
-        }
+        let taken = Taken { records: records.len(), resume_from };
+        let is_stale = *checkpointed != Some(resume_from);
+        let written = is_stale.then(|| self.write_snapshot(resume_from, records, &locations));
+        let snapshot_bytes = written.transpose()?;
+        *checkpointed = Some(resume_from);
         self.log.drop_before(resume_from)?;
-        self.schedule(written_bytes, checkpointed.snapshot_bytes);
-        Ok(Taken { records: count, resume_from })
+        if let Some(bytes) = snapshot_bytes {
+            self.schedule.lock().note_snapshot(usage, bytes);
+        }
+        Ok(taken)
     }
-}
 
-struct Taken {
-    records: usize,
-    resume_from: u64,
+    /// Returns the snapshot's size.
+    fn write_snapshot(
+        &self,
+        resume_from: u64,
+        records: Records<T>,
+        locations: &BTreeSet<String>,
+    ) -> Result<u64> {
+        let entries = (records.len() + locations.len()) as u64;
+        let summary = Summary { resume_from, entries, encoding: self.codec.encoding() };
+        let folders = self.log.folders();
+        let mut snapshot =
+            SnapshotWriter::create(&folders.vfs, folders.home(), self.log.marker(), &summary)?;
+        for record in records.iter() {
+            snapshot.push_with(|out| {
+                entries::encode_put(&*self.codec, record, out).map_err(Error::Encode)
+            })?;
+        }
+        // Replaced records are freed now, rather than after the sync.
+        drop(records);
+        for location in locations {
+            // Renaming a location to itself adds it.
+            snapshot.push_with(|out| {
+                entries::encode_rename(location, location, out);
+                Ok(())
+            })?;
+        }
+        snapshot.commit()
+    }
 }

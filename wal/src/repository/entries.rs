@@ -1,15 +1,30 @@
 //! Updates as entries, and back.
 
-use super::state::State;
+use std::sync::Arc;
+
+use super::state::{Change, State};
 use crate::format::{Tag, put_prefixed, split_record};
 use crate::{Codec, CodecError, Record, Update};
 
-/// Appends the entry for an update of `state`.
+/// Appends the entry for a change to `state`.
 #[inline]
 pub(super) fn encode<T: Record>(
     codec: &dyn Codec<T>,
     state: &State<T>,
-    update: &Update<T>,
+    change: &mut Change<T>,
+    out: &mut Vec<u8>,
+) -> Result<(), CodecError> {
+    let start = out.len();
+    encode_update(codec, state, &change.update, out)?;
+    change.measure(&out[start..]);
+    Ok(())
+}
+
+#[inline]
+fn encode_update<T: Record>(
+    codec: &dyn Codec<T>,
+    state: &State<T>,
+    update: &Update<Arc<T>>,
     out: &mut Vec<u8>,
 ) -> Result<(), CodecError> {
     match update {
@@ -77,11 +92,11 @@ pub(super) fn decode<T: Record>(
     codec: &dyn Codec<T>,
     state: &State<T>,
     entry: &[u8],
-) -> Result<Update<T>, CodecError> {
+) -> Result<Change<T>, CodecError> {
     let (tag, fields) = Tag::split(entry).ok_or("unknown kind of entry")?;
     let two_fields = || split_record(fields).ok_or("malformed entry");
     let text = |bytes| str::from_utf8(bytes).map(str::to_owned);
-    Ok(match tag {
+    let mut change = Change::new(match tag {
         Tag::Put => Update::Create(codec.decode(fields)?),
         Tag::Edit => {
             let (id, edit) = two_fields()?;
@@ -104,5 +119,7 @@ pub(super) fn decode<T: Record>(
             Update::SwapFileRenamed { from: text(from)?, to: text(to)? }
         }
         Tag::Summary => return Err("a summary among the entries".into()),
-    })
+    });
+    change.measure(entry);
+    Ok(change)
 }

@@ -1,8 +1,10 @@
 //! The repository.
 
+mod backlog;
 mod codec;
 mod core;
 mod entries;
+mod index;
 mod options;
 mod records;
 mod recovery;
@@ -21,12 +23,14 @@ use std::thread::{self, JoinHandle};
 
 use parking_lot::Mutex;
 
+use self::backlog::Backlog;
 pub use self::codec::Codec;
-use self::core::{Backlog, Core};
+use self::core::Core;
 pub use self::options::{RepositoryOptions, SyncListener};
 pub use self::records::Records;
 #[cfg(feature = "serde")]
 pub use self::serde_codec::SerdeCodec;
+use self::state::Change;
 pub use self::update::{Record, Update};
 use crate::log::claim;
 use crate::{Result, Ticket};
@@ -79,7 +83,7 @@ impl<T: Record> Repository<T> {
         batch: impl IntoIterator<Item = Update<T>>,
         force_sync: bool,
     ) -> Result<Ticket> {
-        let batch = Vec::from_iter(batch);
+        let batch = Vec::from_iter(batch.into_iter().map(Change::new));
         update::refuse_duplicates(&batch)?;
         let (ticket, backlog) = self.core().update(batch)?;
         match backlog {

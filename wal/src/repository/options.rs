@@ -10,8 +10,9 @@ use crate::{Error, LogOptions, Result};
 pub struct RepositoryOptions {
     /// The file system, partitions and size limits. `resume_from` must stay unset.
     pub log: LogOptions,
-    /// How much log starts a checkpoint in the background: this, or the snapshot's size if greater.
-    /// 32 MiB by default; `None` leaves checkpoints to the caller.
+    /// How many obsolete bytes in the files start a checkpoint in the background: this many, or as
+    /// many as the live records take if that is more. 32 MiB by default; `None` leaves checkpoints to
+    /// the caller.
     ///
     /// At three times that amount, updates wait for the checkpoint. If it fails, it is logged with
     /// `tracing` and tried again after as much more.

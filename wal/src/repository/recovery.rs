@@ -6,8 +6,8 @@ use stratal_vfs::DirLock;
 
 use super::entries;
 use super::state::State;
-use crate::format::{Kind, Manifest, SNAPSHOT_FILE_NAME, SnapshotReader};
-use crate::{Codec, CodecError, Encoding, Error, Log, LogOptions, Record, Result};
+use crate::format::{Kind, Manifest, Payload, SNAPSHOT_FILE_NAME, SnapshotReader};
+use crate::{Codec, Encoding, Error, Log, LogOptions, Record, Result};
 
 pub(super) struct Recovered<T> {
     pub(super) log: Log,
@@ -15,7 +15,6 @@ pub(super) struct Recovered<T> {
     /// The first log record that the snapshot lacks; or `None` if a snapshot in the codec's own
     /// encoding must be written before any update.
     pub(super) resume_from: Option<u64>,
-    pub(super) snapshot_bytes: u64,
 }
 
 pub(super) fn recover<T: Record>(
@@ -31,32 +30,36 @@ pub(super) fn recover<T: Record>(
             let is_new = reader.next_record()?.is_none() && reader.next_sequence() == 1;
             if is_new { Ok(()) } else { Err(Error::Missing { file: dir.join(SNAPSHOT_FILE_NAME) }) }
         })?;
-        return Ok(Recovered { log, state, resume_from: None, snapshot_bytes: 0 });
+        return Ok(Recovered { log, state, resume_from: None });
     };
 
     let is_current = snapshot.summary.encoding == codec.encoding();
     let predecessor = predecessor(codec, &snapshot.summary.encoding)?;
     let codec = predecessor.as_deref().unwrap_or(codec);
+    let mut batch = Vec::new();
+    // No two entries of a frame share an id, so all can be read before any is applied.
     let mut apply =
-        |entry: &[u8]| entries::decode(codec, &state, entry).map(|update| state.apply(update));
-    let undecodable = |cause: CodecError, (file, offset): (&Path, u64)| Error::Decode {
-        file: file.into(),
-        offset,
-        cause,
-    };
+        |state: &mut State<T>, payload: Payload<'_>| {
+            for entry in payload.records() {
+                batch.push(entries::decode(codec, state, entry).map_err(|cause| {
+                    Error::Decode { file: payload.file.to_owned(), offset: payload.offset, cause }
+                })?);
+            }
+            state.apply(&mut batch);
+            Ok::<_, Error>(())
+        };
 
-    snapshot.for_each(|entry, file, offset| {
-        apply(entry).map_err(|cause| undecodable(cause, (file, offset)))
-    })?;
+    snapshot.for_each(|payload| apply(&mut state, payload))?;
+    // A new snapshot would not be rid of the framing and the swap locations.
+    state.usage.obsolete_bytes = 0;
     options.resume_from = Some(snapshot.summary.resume_from);
     let log = Log::open_locked(dir, lock, options, Kind::Repository, |reader| {
-        while let Some((_, entry)) = reader.next_record()? {
-            apply(entry).map_err(|cause| undecodable(cause, reader.place()))?;
+        while let Some(payload) = reader.next_payload()? {
+            apply(&mut state, payload)?;
         }
         Ok::<_, Error>(())
     })?;
-    let resume_from = is_current.then_some(snapshot.summary.resume_from);
-    Ok(Recovered { log, state, resume_from, snapshot_bytes: snapshot.size() })
+    Ok(Recovered { log, state, resume_from: is_current.then_some(snapshot.summary.resume_from) })
 }
 
 fn open_snapshot(dir: &Path, options: &LogOptions) -> Result<Option<SnapshotReader>> {

@@ -1,9 +1,11 @@
 //! Records, and the changes to them.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
-use hashbrown::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
+use super::state::Change;
 use crate::{Error, Result};
 
 /// A value that a [`Repository`](crate::Repository) can hold.
@@ -13,6 +15,14 @@ pub trait Record: Send + Sync + 'static {
 
     /// This record's id.
     fn id(&self) -> &Self::Id;
+}
+
+impl<T: Record> Record for Arc<T> {
+    type Id = T::Id;
+
+    fn id(&self) -> &T::Id {
+        T::id(self)
+    }
 }
 
 /// One change in a batch.
@@ -53,7 +63,20 @@ pub enum Update<T: Record> {
 }
 
 impl<T: Record> Update<T> {
-    fn id(&self) -> Option<&T::Id> {
+    #[inline]
+    pub(super) fn into_shared(self) -> Update<Arc<T>> {
+        match self {
+            Self::Create(record) => Update::Create(record.into()),
+            Self::Update(record) => Update::Update(record.into()),
+            Self::Delete(id) => Update::Delete(id),
+            Self::SwapOut { id, location } => Update::SwapOut { id, location },
+            Self::SwapIn { record, location } => Update::SwapIn { record: record.into(), location },
+            Self::SwapFileDeleted(location) => Update::SwapFileDeleted(location),
+            Self::SwapFileRenamed { from, to } => Update::SwapFileRenamed { from, to },
+        }
+    }
+
+    pub(super) fn id(&self) -> Option<&T::Id> {
         match self {
             Self::Create(record) | Self::Update(record) | Self::SwapIn { record, .. } => {
                 Some(record.id())
@@ -64,13 +87,13 @@ impl<T: Record> Update<T> {
     }
 }
 
-pub(super) fn refuse_duplicates<T: Record>(batch: &[Update<T>]) -> Result<()> {
+pub(super) fn refuse_duplicates<T: Record>(batch: &[Change<T>]) -> Result<()> {
     if batch.len() < 2 {
         return Ok(());
     }
     let mut seen = HashMap::with_capacity(batch.len());
-    for (second, update) in batch.iter().enumerate() {
-        if let Some(first) = update.id().and_then(|id| seen.insert(id, second)) {
+    for (second, change) in batch.iter().enumerate() {
+        if let Some(first) = change.update.id().and_then(|id| seen.insert(id, second)) {
             return Err(Error::DuplicateId { first, second });
         }
     }

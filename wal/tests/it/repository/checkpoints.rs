@@ -51,10 +51,10 @@ fn a_failed_automatic_checkpoint_fails_no_update() {
     let disk = SimDisk::new(0);
     let repository = Repository::open(DIR, NoteCodec, automatic(&disk, 500)).unwrap();
     disk.inject(Fault::lasting().on(Operation::Rename).in_path("snapshot"));
-    let update = |id| repository.update([create(id, "text")], true).map(drop);
+    let update = |count: u32| repository.update([create(0, count.to_string())], true).map(drop);
     (0..100).try_for_each(update).unwrap();
     assert!(disk.failures() > 0);
-    assert_eq!(Held::on(&disk.after_power_loss()).notes.len(), 100);
+    assert_eq!(Held::on(&disk.after_power_loss()), Held::new(&[(0, "99")], &[]));
 
     disk.heal();
     (100..200).try_for_each(update).unwrap();
@@ -91,6 +91,34 @@ fn many_short_lives_keep_the_log_bounded_too() {
         repository.update([create(1, "x".repeat(100))], false).unwrap();
     }
     assert!(disk.used_bytes() < 5000, "{}", disk.used_bytes());
+}
+
+#[test]
+fn growth_alone_takes_no_checkpoint_and_deleting_gives_the_space_back() {
+    let disk = SimDisk::new(0);
+    let repository = Repository::open(DIR, NoteCodec, automatic(&disk, 1000)).unwrap();
+    for id in 0..200 {
+        repository.update([create(id, "x".repeat(500))], false).unwrap();
+    }
+    assert_eq!(info(DIR, &on(&disk)).unwrap().first_sequence, 1);
+    for id in 0..200 {
+        repository.update([Update::Delete(id)], false).unwrap();
+    }
+    drop(repository);
+    assert!(disk.used_bytes() < 5000, "{}", disk.used_bytes());
+}
+
+#[test]
+fn records_that_grow_by_edits_take_ever_fewer_checkpoints() {
+    let disk = SimDisk::new(0);
+    let repository = Repository::open(DIR, NoteCodec, automatic(&disk, 1000)).unwrap();
+    disk.inject(Fault::lasting().on(Operation::Rename).in_path("snapshot").after(12));
+    for length in 0..500 {
+        repository.update([Update::Update(note(0, "x".repeat(length * 500)))], false).unwrap();
+    }
+    drop(repository);
+    assert_eq!(disk.failures(), 0);
+    assert!(disk.used_bytes() < 4 * 250_000);
 }
 
 /// Stops a checkpoint in the middle of writing note 0, until the test lets it go on.
