@@ -3,6 +3,8 @@
 //!
 //! Everything here panics when something is missing, so that no test passes by skipping.
 
+#[cfg(doctest)]
+mod docs;
 pub mod jvm;
 
 use std::path::{Path, PathBuf};

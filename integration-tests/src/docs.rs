@@ -1,0 +1,9 @@
+//! Runs the Rust samples of the pages under `docs/`.
+
+#[cfg(feature = "wal")]
+#[doc = include_str!("../../docs/vfs.md")]
+mod vfs {}
+
+#[cfg(feature = "wal")]
+#[doc = include_str!("../../docs/wal.md")]
+mod wal {}
