@@ -1,6 +1,7 @@
 //! The `stratal` command. It holds arguments, input files and output; the logic is in the crates.
 
 mod commands;
+mod failure;
 mod import;
 mod indexes;
 mod input;
@@ -14,30 +15,17 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+const WRONG_ARGUMENTS: u8 = 2;
+
 fn main() -> ExitCode {
-    match commands::Command::parse().run() {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader, such as `head`, has all that it wants.
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", output::printable_lines(&explain(&error)));
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
-    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// The error and its causes, without those that an outer message already quotes.
-fn explain(error: &anyhow::Error) -> String {
-    let mut message = error.to_string();
-    for cause in error.chain().skip(1).map(ToString::to_string) {
-        if !message.contains(&cause) {
-            message = format!("{message}: {cause}");
-        }
-    }
-    message
+    let (message, code) = match commands::Command::try_parse().map(commands::Command::run) {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        Ok(Err(error)) => (format!("error: {}\n", failure::message(&error)), ExitCode::FAILURE),
+        Err(usage) => match failure::without_passwords(usage.to_string()) {
+            message if message == usage.to_string() => usage.exit(),
+            message => (message, WRONG_ARGUMENTS.into()),
+        },
+    };
+    let _ = io::stderr().write_all(message.as_bytes());
+    code
 }

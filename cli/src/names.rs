@@ -90,7 +90,7 @@ pub(crate) fn identifier(name: &str) -> String {
     let unaccented: String = name.nfd().filter(|&letter| !is_combining_mark(letter)).collect();
     let words = unaccented.split(|c: char| c != '_' && !c.is_ascii_alphanumeric());
     let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-    if joined.starts_with(char::is_numeric) { format!("_{joined}") } else { joined }
+    if joined.starts_with(char::is_numeric) { format!("n_{joined}") } else { joined }
 }
 
 /// `stem`, or else the first of `stem_2`, `stem_3` and so on that is not taken.

@@ -9,6 +9,15 @@ pub(crate) fn bytes(doing: &str, total: u64) -> ProgressBar {
     bar(doing, Some(total), "{wide_bar} {bytes}/{total_bytes}, {bytes_per_sec}, {eta} left")
 }
 
+/// For a job that reports the bytes that it has done and their total.
+pub(crate) fn bytes_callback(doing: &str) -> impl FnMut(u64, u64) {
+    let bar = bytes(doing, 0);
+    move |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    }
+}
+
 /// A job over a stream whose length nobody knows.
 pub(crate) fn unbounded_bytes(doing: &str) -> ProgressBar {
     bar(doing, None, "{spinner} {bytes}, {bytes_per_sec}")

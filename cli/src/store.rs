@@ -1,11 +1,13 @@
 //! Opens the store that a command names.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use stratal_kvs_embedded::{EmbeddedOptions, EmbeddedStore, OpenMode};
 use stratal_record_layer::transactions::{self, kvs};
 use stratal_record_layer::{
-    Access, Database, Error, Filter, KeySpace, RecordStore, RecordType, Schema,
+    Access, Database, Error, Filter, KeySpace, Query, RecordStore, RecordType, Schema,
 };
 
 use crate::names;
@@ -18,7 +20,7 @@ pub(crate) struct Location {
     /// Which record store, in a database that holds several: NAME or ENVIRONMENT/NAME
     #[arg(long, value_name = "NAME", value_parser = parse_key_space, default_value = "default")]
     #[arg(hide_default_value = true, hide_short_help = true, display_order = 1000)]
-    key_space: KeySpace,
+    pub(crate) key_space: KeySpace,
 }
 
 fn parse_key_space(text: &str) -> Result<KeySpace> {
@@ -34,10 +36,9 @@ impl Location {
         if let Some(store) = self.store_in(&database)? {
             return Ok(store);
         }
-        let others: Vec<_> =
-            RecordStore::list_key_spaces(&database)?.iter().map(KeySpace::to_string).collect();
+        let others = key_spaces(&database)?;
         if others.is_empty() {
-            bail!("{} holds no records; `stratal import` adds some", shown(&self.store));
+            bail!("{} holds no records; `stratal import` adds some", self.store.display());
         }
         bail!(
             "there is no record store {}; --key-space takes {}",
@@ -65,9 +66,37 @@ impl Location {
 
 /// The database at `location`, which must exist.
 pub(crate) fn open_database(location: &Path, access: Access) -> Result<Database> {
-    find_database(location, access)?.with_context(|| {
-        format!("there is no store at {}; `stratal import` creates one", shown(location))
+    find_database(location, access)?.with_context(|| no_store(location))
+}
+
+fn no_store(location: &Path) -> String {
+    format!("there is no store at {}; `stratal import` creates one", location.display())
+}
+
+/// The files of the store in a folder, for reading. A store on a server has none.
+pub(crate) fn open_files(location: &Path) -> Result<Option<EmbeddedStore>> {
+    if is_url(location) {
+        return Ok(None);
+    }
+    match EmbeddedStore::open(
+        location,
+        EmbeddedOptions { mode: OpenMode::ReadOnly, ..Default::default() },
+    ) {
+        Err(kvs::Error::StoreNotFound(_)) => bail!(no_store(location)),
+        files => Ok(Some(files?)),
+    }
+}
+
+/// A database for reading, and the [files](open_files) of the same moment.
+pub(crate) fn open_with_files(location: &Path) -> Result<(Database, Option<EmbeddedStore>)> {
+    Ok(match open_files(location)? {
+        Some(files) => (Database::new(Arc::new(files.clone()))?, Some(files)),
+        None => (open_database(location, Access::ReadOnly)?, None),
     })
+}
+
+pub(crate) fn key_spaces(database: &Database) -> Result<Vec<String>> {
+    Ok(RecordStore::list_key_spaces(database)?.iter().map(KeySpace::to_string).collect())
 }
 
 /// Creates nothing if there is no database.
@@ -78,17 +107,8 @@ pub(crate) fn find_database(location: &Path, access: Access) -> Result<Option<Da
     }
 }
 
-/// A location for a message. Of a URL only the scheme is shown, as the rest may hold a password.
-pub(crate) fn shown(location: &Path) -> String {
-    match url_scheme(location) {
-        Some(scheme) => format!("that {scheme}:// URL"),
-        None => location.display().to_string(),
-    }
-}
-
-/// `None` for a folder.
-pub(crate) fn url_scheme(location: &Path) -> Option<String> {
-    location.to_string_lossy().split_once("://").map(|(scheme, _)| scheme.to_owned())
+pub(crate) fn is_url(location: &Path) -> bool {
+    location.to_string_lossy().contains("://")
 }
 
 /// The type that a person means by `name`, if there is one.
@@ -104,6 +124,8 @@ pub(crate) fn type_names(schema: &Schema) -> Vec<&str> {
     schema.record_types().iter().map(RecordType::name).collect()
 }
 
-pub(crate) fn parse_condition(text: &str) -> Result<Filter> {
-    text.parse().context("--where")
+/// The query for the records that meet a `--where`, or for all.
+pub(crate) fn matching(condition: Option<&str>) -> Result<Query> {
+    let filter = condition.map(str::parse::<Filter>).transpose().context("--where")?;
+    Ok(filter.map(Query::from).unwrap_or_default())
 }

@@ -17,19 +17,29 @@ pub(crate) struct Delete {
     /// The type of the records, as `stratal info` lists it
     #[arg(value_name = "TYPE")]
     type_name: String,
-    /// A SQL condition, as `query` takes it; TRUE deletes every record
-    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
-    condition: String,
+    /// A SQL condition, as `query` takes it
+    #[arg(
+        long = "where",
+        value_name = "EXPR",
+        allow_hyphen_values = true,
+        required_unless_present = "all"
+    )]
+    condition: Option<String>,
+    /// Deletes every record of the type, and keeps its columns and indexes
+    #[arg(long, conflicts_with = "condition")]
+    all: bool,
 }
 
 impl Delete {
     pub(super) fn run(self) -> Result<()> {
-        let filter = store::parse_condition(&self.condition)?;
+        let query = store::matching(self.condition.as_deref())?;
         let store = self.location.open(Access::Existing)?;
         let type_name = store::record_type(store.schema(), &self.type_name)?.name();
-        let deleted = progress::wait("Deleting", || {
-            store.delete_in_batches(type_name, filter, RECORDS_A_TRANSACTION, |_| ())
-        })?;
+        let progress = progress::items("Deleting", None);
+        let deleted =
+            store.delete_in_batches(type_name, query, RECORDS_A_TRANSACTION, move |done| {
+                progress.set_position(done)
+            })?;
         say!("Deleted {}.", count(deleted, "record"));
         Ok(store.close()?)
     }

@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use stratal_hollow_producer::open_store;
 use stratal_record_layer::{Access, Database, Schema};
 
+use super::publish;
 use crate::import::{self, Prepared, Request, ValueOptions};
 use crate::input::delimited::NameList;
 use crate::input::{Input, InputOptions};
@@ -41,6 +43,9 @@ pub(crate) struct Import {
     /// Also deletes the records and the values that the file lacks
     #[arg(long)]
     replace: bool,
+    /// Then publishes the store to this folder or s3:// URL, as `stratal publish` does
+    #[arg(long, value_name = "BLOBS")]
+    publish: Option<PathBuf>,
     /// A .proto file that gives the schema, in place of inference
     #[arg(long, value_name = "FILE")]
     proto: Option<PathBuf>,
@@ -52,6 +57,7 @@ pub(crate) struct Import {
 
 impl Import {
     pub(super) fn run(self) -> Result<()> {
+        let blobs = self.publish.as_ref().map(open_store).transpose()?;
         let database = store::find_database(&self.location.store, Access::Existing)?;
         let stored = database
             .as_ref()
@@ -77,6 +83,9 @@ impl Import {
         );
         if deleted > 0 {
             say!("Deleted {} that the file lacks.", count(deleted, "record"));
+        }
+        if let Some(blobs) = blobs {
+            publish::publish(&mut publish::publisher(&store, blobs, None))?;
         }
         Ok(progress::wait("Closing", || store.close())?)
     }

@@ -1,10 +1,18 @@
 //! The subcommands, a file each.
 
+mod backup;
+mod check;
+mod copy;
 mod delete;
+mod hollow;
 mod import;
 mod index;
+mod info;
+mod publish;
 mod query;
 mod rfile;
+mod sweep;
+mod unsubscribe;
 mod wal;
 
 use std::io::Write;
@@ -32,6 +40,15 @@ pub(crate) enum Command {
     Delete(delete::Delete),
     #[command(subcommand)]
     Index(index::Index),
+    Publish(publish::Publish),
+    Unsubscribe(unsubscribe::Unsubscribe),
+    Info(info::Info),
+    Check(check::Check),
+    Backup(backup::Backup),
+    Copy(copy::Copy),
+    Sweep(sweep::Sweep),
+    #[command(subcommand)]
+    Hollow(hollow::Hollow),
     #[command(subcommand)]
     Rfile(rfile::Rfile),
     #[command(subcommand)]
@@ -45,12 +62,19 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn run(self) -> Result<()> {
-        let out = &mut output::stdout();
-        match self {
+        output::with_stdout(|out| match self {
             Self::Import(command) => command.run(),
             Self::Query(command) => command.run(out),
             Self::Delete(command) => command.run(),
             Self::Index(command) => command.run(out),
+            Self::Publish(command) => command.run(),
+            Self::Unsubscribe(command) => command.run(),
+            Self::Info(command) => command.run(out),
+            Self::Check(command) => command.run(out),
+            Self::Backup(command) => command.run(),
+            Self::Copy(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Hollow(command) => command.run(out),
             Self::Rfile(command) => command.run(out),
             Self::Wal(command) => command.run(out),
             Self::Completions { shell } => {
@@ -59,7 +83,6 @@ impl Command {
                 clap_complete::generate(shell, &mut Self::command(), "stratal", &mut script);
                 Ok(out.write_all(&script)?)
             }
-        }?;
-        Ok(out.flush()?)
+        })
     }
 }

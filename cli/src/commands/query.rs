@@ -69,7 +69,7 @@ impl Query {
         };
         let mut query = self.query(message)?;
         if self.select.is_some() {
-            query = query.select(columns.iter().map(|path| names::path_name(path)));
+            query = query.select(columns.iter().map(|path| names::path_name(&path[..1])));
         }
 
         let snapshot = store.database().begin_read()?;
@@ -92,9 +92,7 @@ impl Query {
     }
 
     fn query(&self, message: &MessageDescriptor) -> Result<records::Query> {
-        let filter = self.condition.as_deref().map(store::parse_condition).transpose()?;
-        let mut query =
-            filter.map(records::Query::from).unwrap_or_default().after(self.after.clone());
+        let mut query = store::matching(self.condition.as_deref())?.after(self.after.clone());
         for term in self.order_by.iter().flat_map(|terms| &terms.0) {
             let (name, descends) = match term.rsplit_once(' ') {
                 _ if names::field_path(message, term).is_ok() => (&**term, false),

@@ -76,24 +76,15 @@ impl Prepared {
         given: Option<&[FieldDescriptor]>,
     ) -> Result<u64> {
         let type_name = self.plan.record_type.name();
-        let mut checker = RecordChecker::new(store.schema(), type_name)?;
-        let mut failed_line = None;
+        let rows = || spool::entries(block).map(|(_, record)| record);
         let saved = store.run(|tx| {
-            let (records, mut saved) = (tx.raw(type_name)?, 0);
-            for (line, record) in spool::entries(block) {
-                failed_line = Some(line);
-                let merged =
-                    given.map(|given| merge(&records, checker.check(record)?, record, given));
-                records.save_bytes(merged.transpose()?.flatten().as_deref().unwrap_or(record))?;
-                saved += 1;
-            }
-            failed_line = None;
-            Ok(saved)
-        });
-        match failed_line {
-            Some(line) => saved.with_context(|| format!("line {line}")),
-            None => Ok(saved?),
-        }
+            let records = tx.raw(type_name)?;
+            let Some(given) = given else { return records.save_all_bytes(rows()) };
+            let mut checker = RecordChecker::new(store.schema(), type_name)?;
+            let merged = rows().map(|row| merge(&records, checker.check(row)?, row, given));
+            records.save_all_bytes(merged.collect::<Result<Vec<_>, _>>()?)
+        })?;
+        Ok(saved.len() as u64)
     }
 
     /// Deletes the stored records whose keys the file lacks, and counts them.
@@ -129,16 +120,16 @@ impl Prepared {
     }
 }
 
-/// The stored record with this key, if there is one, with the `given` fields of `new` in it.
+/// `new`, with the fields that are not `given` taken from the stored record with this key.
 fn merge(
     records: &Records<RawRecord<'static>>,
     key: &[u8],
     new: &[u8],
     given: &[FieldDescriptor],
-) -> stratal_record_layer::Result<Option<Vec<u8>>> {
-    let Some(old) = records.load(Tuple::unpack(key)?)? else { return Ok(None) };
+) -> stratal_record_layer::Result<Vec<u8>> {
+    let Some(old) = records.load(Tuple::unpack(key)?)? else { return Ok(new.to_vec()) };
     let mut kept = old.to_dynamic()?;
     given.iter().for_each(|field| kept.clear_field(field));
     // Two encodings in a row are their merger.
-    Ok(Some([&kept.encode_to_vec(), new].concat()))
+    Ok([&kept.encode_to_vec(), new].concat())
 }

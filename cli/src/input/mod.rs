@@ -115,8 +115,8 @@ impl Input {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let named_json =
             name.split('.').skip(1).any(|part| matches!(part, "json" | "jsonl" | "ndjson"));
-        let is_json =
-            options.format.map_or(named_json || start.starts_with('{'), |f| f == Format::Jsonl);
+        let opens_object = start.strip_prefix('[').unwrap_or(start).trim_start().starts_with('{');
+        let is_json = options.format.map_or(named_json || opens_object, |f| f == Format::Jsonl);
         let table = if is_json { None } else { Some(header::find(&head, options, key)?) };
         drop(head);
         Ok(Self { source, options: options.clone(), table })

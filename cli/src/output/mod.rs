@@ -4,25 +4,20 @@ mod column;
 mod csv;
 pub(crate) mod json;
 mod printer;
+mod stdout;
 mod table;
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, StdoutLock};
+use std::io;
 
 use indicatif::{DecimalBytes, HumanCount};
 use prost_reflect::{FieldDescriptor, Kind};
 
 pub(crate) use self::column::Column;
 pub(crate) use self::printer::{Format, Printer};
+pub(crate) use self::stdout::{Out, with_stdout};
 pub(crate) use self::table::Table;
 use crate::names;
-
-pub(crate) type Out = BufWriter<StdoutLock<'static>>;
-
-/// Standard output, buffered. Whoever takes it flushes it, so that a full disk is noticed.
-pub(crate) fn stdout() -> Out {
-    BufWriter::with_capacity(64 << 10, io::stdout().lock())
-}
 
 /// Prints a line on standard error. Unlike `eprintln!` it is harmless when nobody listens.
 macro_rules! say {
