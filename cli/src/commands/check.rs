@@ -21,12 +21,7 @@ impl Check {
         let (database, files) = store::open_with_files(&self.store)?;
         if let Some(files) = files {
             let verified = files.verify(progress::bytes_callback("Checking files"))?;
-            writeln!(
-                out,
-                "ok: {}, {}",
-                count(verified.files as u64, "file"),
-                size(verified.bytes)
-            )?;
+            writeln!(out, "ok: {}, {}", count(verified.files, "file"), size(verified.bytes))?;
         }
         let mut wrong = Vec::new();
         for key_space in RecordStore::list_key_spaces(&database)? {
