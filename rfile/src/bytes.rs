@@ -83,6 +83,8 @@ impl Field {
         self.len = keep + count;
     }
 
+    /// Inlined, this would be merged with the fixed-size move into one call of `memcpy`.
+    #[inline(never)]
     fn copy_exactly(&mut self, keep: usize, tail: &[u8]) {
         let end = keep + tail.len();
         if self.room.len() < end + Self::MOVE_BYTES {

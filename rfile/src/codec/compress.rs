@@ -3,14 +3,13 @@
 use std::io;
 
 use lz4_flex::block::CompressTable;
+use sirocco::{Format, deflate};
 
 use crate::Codec;
 
 // Hadoop decodes a chunk in a buffer of fixed size, which must hold it even when it has grown.
 const SNAPPY_CHUNK_BYTES: usize = 54_582;
 const LZ4_CHUNK_BYTES: usize = 261_100;
-
-const DEFAULT_GZ_LEVEL: u32 = 4;
 
 /// A codec with the tables that it reuses from block to block.
 pub(crate) struct Compressor {
@@ -21,7 +20,7 @@ pub(crate) struct Compressor {
 
 enum State {
     None,
-    Gz(flate2::Compress),
+    Gz(Box<deflate::Encoder>),
     Snappy(Box<snap::raw::Encoder>),
     Lz4(CompressTable),
     #[cfg(feature = "zstd")]
@@ -36,8 +35,8 @@ impl Compressor {
         let state = match codec {
             Codec::None => State::None,
             Codec::Gz => {
-                let level = flate2::Compression::new(level.unwrap_or(DEFAULT_GZ_LEVEL));
-                State::Gz(flate2::Compress::new(level, true))
+                let level = deflate::Level::new(level.unwrap_or(6) as u8);
+                State::Gz(Box::new(deflate::Encoder::new(Format::Zlib, level)))
             }
             Codec::Snappy => State::Snappy(Box::new(snap::raw::Encoder::new())),
             Codec::Lz4 => State::Lz4(CompressTable::small()),
@@ -53,18 +52,11 @@ impl Compressor {
     pub(crate) fn compress(&mut self, raw: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         match &mut self.state {
             State::None => out.extend_from_slice(raw),
-            State::Gz(deflate) => {
-                deflate.reset();
-                loop {
-                    let (read, written) = (deflate.total_in() as usize, deflate.total_out());
-                    let room = room_for(&mut self.scratch, raw.len().min(LZ4_CHUNK_BYTES));
-                    let status =
-                        deflate.compress(&raw[read..], room, flate2::FlushCompress::Finish);
-                    out.extend_from_slice(&room[..(deflate.total_out() - written) as usize]);
-                    if status? == flate2::Status::StreamEnd {
-                        break;
-                    }
-                }
+            State::Gz(encoder) => {
+                let room = room_for(&mut self.scratch, raw.len());
+                let progress = encoder.compress(raw, room, deflate::Flush::Finish);
+                assert!(progress.done, "there is room for the worst case");
+                out.extend_from_slice(progress.output);
             }
             State::Snappy(encoder) => {
                 for chunk in raw.chunks(SNAPPY_CHUNK_BYTES) {

@@ -26,9 +26,10 @@ impl Codec {
 }
 
 fn inflate(stored: &[u8], raw: &mut [u8]) -> Option<()> {
-    let mut stream = flate2::Decompress::new(true);
-    let status = stream.decompress(stored, raw, flate2::FlushDecompress::Finish).ok()?;
-    (status == flate2::Status::StreamEnd && stream.total_out() == raw.len() as u64).then_some(())
+    let raw_bytes = raw.len();
+    let mut decoder = sirocco::inflate::Decoder::new(sirocco::Format::Zlib);
+    let progress = decoder.decompress(stored, raw, true).ok()?;
+    (progress.done && progress.output.len() == raw_bytes).then_some(())
 }
 
 /// Hadoop's framing: each section is its raw length, then chunks until that much has come out.

@@ -1,6 +1,6 @@
 //! Moving among the entries of one data block.
 
-use std::mem;
+use std::{hint, mem};
 
 use super::trail::{Place, Trail};
 use crate::KeyRef;
@@ -11,6 +11,10 @@ use crate::format::block::{Block, BlockBuilder};
 use crate::format::entry::{ROW, RunningKey, ensure_whole, whole_key};
 
 const BAD_RESTART: Damage = Damage("a restart point is not at an entry");
+
+/// About as many cache lines as a core can wait for together.
+const LINES_AT_ONCE: usize = 12;
+const CACHE_LINE_BYTES: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct BlockCursor {
@@ -67,7 +71,10 @@ impl BlockCursor {
     #[inline]
     pub(crate) fn seek(&mut self, target: &KeyRef<'_>) -> Parsed<bool> {
         let restart = self.last_restart_before(target, 0)?;
-        self.restart_at(self.restart_offset(restart))?;
+        let offset = self.restart_offset(restart);
+        let ahead = self.block.entries().get(offset..).unwrap_or_default();
+        preload(ahead.iter().step_by(CACHE_LINE_BYTES).take(LINES_AT_ONCE));
+        self.restart_at(offset)?;
         self.walk_to(target)
     }
 
@@ -164,8 +171,24 @@ impl BlockCursor {
     fn last_restart_before(&self, target: &KeyRef<'_>, mut low: usize) -> Parsed<usize> {
         let mut high = self.block.restarts().len();
         while low < high {
-            let middle = (low + high).div_ceil(2);
-            if self.restart_key(middle)? < *target { low = middle } else { high = middle - 1 }
+            // Each round searches among a few evenly spaced points, which are fetched together.
+            let stride = (high - low + 1).div_ceil(LINES_AT_ONCE);
+            let probe = |number: usize| low + number * stride;
+            let (mut passed, mut last) = (0, (high - low) / stride);
+            preload(
+                (1..=last).filter_map(|number| {
+                    self.block.entries().get(self.restart_offset(probe(number)))
+                }),
+            );
+            while passed < last {
+                let middle = (passed + last).div_ceil(2);
+                if self.restart_key(probe(middle))? < *target {
+                    passed = middle;
+                } else {
+                    last = middle - 1;
+                }
+            }
+            (low, high) = (probe(passed), high.min(probe(passed + 1) - 1));
         }
         Ok(low)
     }
@@ -176,6 +199,13 @@ impl BlockCursor {
         self.place = Place { entry_end: offset, ..Place::default() };
         self.step().map(drop)
     }
+}
+
+/// A block from the block cache is seldom in the processor's. Reading bytes that will soon be needed
+/// makes the waits for them overlap, where a search would suffer them one after another.
+#[inline(always)]
+fn preload<'a>(bytes: impl Iterator<Item = &'a u8>) {
+    hint::black_box(bytes.fold(0, |all, byte| all | byte));
 }
 
 #[inline(always)]

@@ -126,7 +126,7 @@ impl SortingWriter {
     /// Writes the files, each of them atomically and durably, and describes them in row order.
     ///
     /// # Errors
-    /// If the disk fails or has failed. The files written until then are removed again.
+    /// If the disk fails or has failed. The files finished until then are removed again.
     pub fn finish(mut self) -> Result<Vec<FileSummary>> {
         self.spill()?;
         self.outputs.write(self.runs.merged(&self.groups)?)

@@ -40,7 +40,8 @@ pub struct WriterOptions {
     /// only once the file has some size. The default is the number of cores, up to 8.
     pub compression_threads: usize,
     /// The uncompressed size at which a data block ends: 100 KiB by default, at most 256 MiB.
-    /// A block grows by up to an eighth to end with its row. Small blocks make uncached seeks quicker, and the file and its index larger.
+    /// A block grows by up to an eighth to end with its row. Small blocks make uncached seeks
+    /// quicker, and the file and its index larger.
     pub block_size_bytes: usize,
     /// The uncompressed size at which an index node ends: 128 KiB by default, at most 256 MiB.
     pub index_block_size_bytes: usize,
