@@ -186,3 +186,14 @@ fn long_rows_are_not_repeated_in_the_index_or_at_restart_points() -> Result<()> 
     assert!(writer.finish()?.size_bytes < 25 * 10_000);
     Ok(())
 }
+
+#[test]
+fn a_block_is_laid_out_as_the_format_page_shows() -> Result<()> {
+    let mut bytes = Vec::new();
+    let options = WriterOptions { codec: Codec::None, ..Default::default() };
+    let mut writer = Writer::new(&mut bytes, options)?;
+    writer.append(KeyRef::new("r", "f", "q").with_timestamp(1), b"v")?;
+    writer.finish()?;
+    assert_eq!(&bytes[16..38], b"\0\x01r\x01f\x01q\0\x01\0\0\0\x01v\0\0\0\0\x7e\xaf\x9d\xa6");
+    Ok(())
+}
