@@ -6,6 +6,7 @@
 #[cfg(doctest)]
 mod docs;
 pub mod jvm;
+pub mod servers;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

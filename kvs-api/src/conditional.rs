@@ -4,6 +4,9 @@ use crate::{
     ATOMIC_TIMESTAMP, CellRead, Error, KeyValueService, LATEST, Result, TableRef, WriteBatch,
 };
 
+/// The column in which a counter keeps its eight big-endian bytes.
+pub const COUNTER_COLUMN: &[u8] = b"count";
+
 /// A column name and its contents at timestamp 0. `None` is an absent cell, not an empty one.
 pub type ColumnState<'a> = (&'a [u8], Option<&'a [u8]>);
 
@@ -71,20 +74,19 @@ pub(crate) fn increase_counter(
     amount: i64,
     mut current: i64,
 ) -> Result<i64> {
-    const COLUMN: &[u8] = b"count";
     let refusal = |what| Error::InvalidArgument(format!("the counter in table {table} {what}"));
     loop {
         let next = current.checked_add(amount).filter(|&next| next > current);
         let next = next.ok_or_else(|| refusal("can only rise, and not past 2^63"))?;
         let (before, after) = (current.to_be_bytes(), next.to_be_bytes());
-        let expected = vec![(COLUMN, (current != 0).then_some(&before[..]))];
-        let update = RowUpdate { row, expected, writes: vec![(COLUMN, Some(&after))] };
+        let expected = vec![(COUNTER_COLUMN, (current != 0).then_some(&before[..]))];
+        let update = RowUpdate { row, expected, writes: vec![(COUNTER_COLUMN, Some(&after))] };
         let Some(RowOutcome::Refused(mut actual)) = store.update_rows(table, &[update])?.pop()
         else {
             return Ok(next);
         };
         if actual.is_empty() {
-            let read = CellRead { row, column: COLUMN, bound: LATEST };
+            let read = CellRead { row, column: COUNTER_COLUMN, bound: LATEST };
             let keep = &mut |_, value: &[u8]| actual.push(Some(Bytes::copy_from_slice(value)));
             store.read_cell(table, read, keep)?;
         }

@@ -21,7 +21,7 @@ pub use cell::{
     ATOMIC_TIMESTAMP, Cell, CellRead, LATEST, MAX_NAME_BYTES, MAX_VALUE_BYTES, SENTINEL_TIMESTAMP,
     Timestamp, Value,
 };
-pub use conditional::{ColumnState, RowOutcome, RowUpdate};
+pub use conditional::{COUNTER_COLUMN, ColumnState, RowOutcome, RowUpdate};
 pub use error::{Error, Result, Source};
 pub use exclusive::{Claim, ClaimFlag, Durability, ExclusiveCommit, Ticket};
 pub use memory::MemoryStore;

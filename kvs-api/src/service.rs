@@ -103,6 +103,12 @@ pub trait KeyValueService: Send + Sync + Debug {
         crate::conditional::increase_counter(self, table, row, amount, last_seen)
     }
 
+    /// As [`create_tables`](Self::create_tables), for tables that are only read by cell or by row.
+    /// A cluster spreads those more widely, and may refuse a range of rows as `Unsupported`.
+    fn create_unordered_tables(&self, tables: &[(&TableRef, &[u8])]) -> Result<()> {
+        self.create_tables(tables)
+    }
+
     /// Reclaims what space it can, and returns when done. It may block readers and writers only in
     /// maintenance mode.
     fn compact(&self, _table: &TableRef, _in_maintenance_mode: bool) -> Result<()> {

@@ -17,7 +17,8 @@ pub enum Access {
 }
 
 impl Database {
-    /// Opens a database, creating it if it is missing. `location` is a folder, or `memory:`.
+    /// Opens a database, creating it if it is missing. `location` is a folder, `memory:`, or a
+    /// `cassandra://` or `postgres://` URL, which needs the cargo feature of that name.
     ///
     /// # Errors
     ///
@@ -36,12 +37,34 @@ impl Database {
         let location = location.as_ref();
         let text = location.to_string_lossy();
         match text.split_once("://") {
+            #[cfg(feature = "cassandra")]
+            Some(("cassandra", _)) => {
+                open_server::<stratal_kvs_cassandra::Cassandra>(&text, access)
+            }
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => {
+                open_server::<stratal_kvs_postgres::Postgres>(&text, access)
+            }
             // Only the scheme is shown, since the rest may hold a password.
-            Some((scheme, _)) => Err(Error::Unsupported(format!("there is no backend for {scheme}:// URLs"))),
+            Some((scheme, _)) => Err(Error::Unsupported(format!(
+                "this build has no backend for {scheme}:// URLs; \
+                 the cargo features `cassandra` and `postgres` each add one"
+            ))),
             None if text == "memory:" => Ok(Self::in_memory()),
             None => open_folder(location, access),
         }
     }
+}
+
+#[cfg(any(feature = "cassandra", feature = "postgres"))]
+fn open_server<D: stratal_kvs_remote::Driver>(url: &str, access: Access) -> Result<Database> {
+    let store = match access {
+        Access::Create => stratal_kvs_remote::RemoteStore::<D>::open(url)?,
+        Access::Existing | Access::ReadOnly => stratal_kvs_remote::RemoteStore::open_existing(url)?,
+    };
+    let read_only = access == Access::ReadOnly;
+    let options = crate::DatabaseOptions { read_only, ..Default::default() };
+    Database::with_options(std::sync::Arc::new(store), options)
 }
 
 #[cfg(feature = "embedded")]

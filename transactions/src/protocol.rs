@@ -53,7 +53,7 @@ impl Protocol {
             if owner.is_none() {
                 backend.create_tables(&[(&system_table(shared::LEASE_TABLE), b"")])?;
             }
-            backend.create_tables(&[(&control, ours)])?;
+            backend.create_unordered_tables(&[(&control, ours)])?;
             tables = backend.tables()?;
         }
         if let Some(theirs) = tables.get(&control).filter(|&theirs| theirs != ours) {

@@ -135,6 +135,10 @@ impl KeyValueService for TableRouter {
         self.split(tables, |item| item.0, |delegate, share| delegate.create_tables(share))
     }
 
+    fn create_unordered_tables(&self, tables: &[(&TableRef, &[u8])]) -> Result<()> {
+        self.split(tables, |item| item.0, |delegate, share| delegate.create_unordered_tables(share))
+    }
+
     fn put_metadata_for_tables(&self, tables: &[(&TableRef, &[u8])]) -> Result<()> {
         self.split(tables, |item| item.0, |delegate, share| delegate.put_metadata_for_tables(share))
     }

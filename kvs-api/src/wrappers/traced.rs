@@ -128,6 +128,11 @@ impl KeyValueService for Traced {
         self.tally.call("create_tables", None, tables.len(), || self.inner.create_tables(tables))
     }
 
+    fn create_unordered_tables(&self, tables: &[(&TableRef, &[u8])]) -> Result<()> {
+        let call = || self.inner.create_unordered_tables(tables);
+        self.tally.call("create_unordered_tables", None, tables.len(), call)
+    }
+
     fn put_metadata_for_tables(&self, tables: &[(&TableRef, &[u8])]) -> Result<()> {
         let call = || self.inner.put_metadata_for_tables(tables);
         self.tally.call("put_metadata_for_tables", None, tables.len(), call)

@@ -97,7 +97,7 @@ impl Coordinator {
                     Verdict::Keep | Verdict::Covered => {}
                     Verdict::Remove => cells.delete_versions(row, column, *start..=*start)?,
                     Verdict::RemoveWithOlder => {
-                        cells.delete_versions(row, column, Timestamp::MIN..=*start)?;
+                        cells.delete_versions(row, column, 0..=*start)?;
                     }
                 }
                 swept.versions_examined += 1;
