@@ -37,6 +37,7 @@ pub fn stratal() -> Command {
 fn build_release_binary() -> PathBuf {
     let status = Command::new(env!("CARGO"))
         .args(["build", "--quiet", "--release", "--target-dir", "target"])
+        .args(cfg!(feature = "servers").then_some("--all-features"))
         .current_dir(checkout())
         .status()
         .expect("cargo starts");
