@@ -15,7 +15,9 @@ pub(crate) use frame_reader::{Frame, FrameReader, Payload};
 pub(crate) use manifest::{Kind, Manifest};
 pub(crate) use segment::{MAX_PARTITIONS, Segment};
 pub use snapshot::Encoding;
-pub(crate) use snapshot::{SNAPSHOT_FILE_NAME, SnapshotReader, SnapshotWriter, Summary};
+pub(crate) use snapshot::{
+    SNAPSHOT_FILE_NAME, SnapshotReader, SnapshotWriter, Summary, counterpart,
+};
 
 /// The version of everything in a log's folder. The manifest carries it.
 pub(crate) const VERSION: u32 = 1;

@@ -27,6 +27,12 @@ use crate::{Error, Result};
 pub(crate) const SNAPSHOT_FILE_NAME: &str = "snapshot";
 const FRAME_BYTES: usize = 64 << 10;
 
+/// A snapshot's marker from its log's, and back. They differ so that a frame of one, however it gets
+/// there, never passes for a frame of the other.
+pub(crate) fn counterpart(marker: u32) -> u32 {
+    !marker
+}
+
 /// Says how a [`Codec`](crate::Codec) writes records. It is stored with them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Encoding {
@@ -112,7 +118,7 @@ impl SnapshotWriter {
         let mut writer = Self {
             file,
             frame: FrameBuilder::new(u32::MAX),
-            marker,
+            marker: counterpart(marker),
             sequence: 1,
             summary: summary.encode(),
         };
@@ -170,7 +176,7 @@ impl SnapshotReader {
     pub(crate) fn open(vfs: &dyn Vfs, dir: &Path, marker: u32) -> Result<Option<Self>> {
         let path = dir.join(SNAPSHOT_FILE_NAME);
         let Some(file) = if_found(vfs.open(&path))? else { return Ok(None) };
-        let mut frames = FrameReader::new(file, marker)?;
+        let mut frames = FrameReader::new(file, counterpart(marker))?;
         let damaged = || Error::corrupt(&path, 0);
         let first =
             frames.frame_at(0)?.filter(|frame| frame.sequences() == (1..2)).ok_or_else(damaged)?;

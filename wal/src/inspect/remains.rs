@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::if_found;
 use crate::format::{
-    Frame, FrameReader, Header, Kind, Manifest, SNAPSHOT_FILE_NAME, Segment, Summary,
+    Frame, FrameReader, Header, Kind, Manifest, SNAPSHOT_FILE_NAME, Segment, Summary, counterpart,
 };
 use crate::log::Folders;
 use crate::{LogOptions, Result};
@@ -35,7 +35,8 @@ impl Remains {
         marker: u32,
     ) -> io::Result<(Self, Option<Summary>)> {
         let (mut remains, mut summary) = (Self::default(), None);
-        remains.add(folders.frames(&folders.home().join(SNAPSHOT_FILE_NAME), marker)?)?;
+        remains
+            .add(folders.frames(&folders.home().join(SNAPSHOT_FILE_NAME), counterpart(marker))?)?;
         for found in std::mem::take(&mut remains.frames) {
             match Summary::decode(remains.payload(found)?) {
                 None => remains.frames.push(found),
@@ -87,7 +88,11 @@ pub(super) fn guess_manifest(dir: &Path, options: &LogOptions) -> Result<Option<
             vfs.read(&dir.join(name))?.windows(Header::BYTES).find_map(Header::decode)
         {
             return Ok(Some(Manifest {
-                marker: header.marker,
+                marker: if name == SNAPSHOT_FILE_NAME {
+                    counterpart(header.marker)
+                } else {
+                    header.marker
+                },
                 start,
                 synced: start,
                 ..Manifest::new(kind)

@@ -18,11 +18,11 @@ const VERSION_1: [(&str, &str); 3] = [
     ),
     (
         "snapshot",
-        "b1bed1b6 21000000 0100000000000000 0000000000000000 01edbf20 d5da8be6 \
+        "4e412e49 21000000 0100000000000000 0000000000000000 01edbf20 43e2bdee \
          1d000000 00 0200000000000000 0100000000000000 01000000 04000000 6e6f7465 \
-         b1bed1b6 0b000000 0200000000000000 0000000000000000 d99406aa b7b83ff1 \
+         4e412e49 0b000000 0200000000000000 0000000000000000 d99406aa 218009f9 \
          07000000 01 07000000 6869 \
-         b1bed1b6 21000000 0300000000000000 0000000000000000 01edbf20 af350c88 \
+         4e412e49 21000000 0300000000000000 0000000000000000 01edbf20 390d3a80 \
          1d000000 00 0200000000000000 0100000000000000 01000000 04000000 6e6f7465",
     ),
     (
@@ -32,10 +32,14 @@ const VERSION_1: [(&str, &str); 3] = [
     ),
 ];
 
-fn version_1() -> SimDisk {
+/// The manifest with which that example began. It fixes the marker.
+const NEW_MANIFEST: &str = "535452415457414c 01000000 b1bed1b6 0100000000000000 0100000000000000 00000000 01000000 \
+     f69e465f";
+
+fn holding(files: &[(&str, &str)]) -> SimDisk {
     let disk = SimDisk::new(0);
     disk.create_dir_all(DIR.as_ref()).unwrap();
-    for (name, digits) in VERSION_1 {
+    for (name, digits) in files {
         let bytes = hex::decode(digits.replace(' ', "")).unwrap();
         disk.create(&Path::new(DIR).join(name)).unwrap().write_all_at(&bytes, 0).unwrap();
     }
@@ -44,14 +48,12 @@ fn version_1() -> SimDisk {
 
 #[test]
 fn files_of_version_1_open() {
-    assert_eq!(Held::on(&version_1()), Held::new(&[(7, "hi!")], &[]));
+    assert_eq!(Held::on(&holding(&VERSION_1)), Held::new(&[(7, "hi!")], &[]));
 }
 
 #[test]
 fn the_same_work_writes_the_same_bytes() {
-    // This fixes the marker.
-    fastrand::seed(1);
-    let disk = SimDisk::new(0);
+    let disk = holding(&[("manifest", NEW_MANIFEST)]);
     let repository = open_notes(&disk);
     repository.update([create(7, "hi")], false).unwrap();
     repository.shutdown().unwrap();
@@ -64,7 +66,7 @@ fn the_same_work_writes_the_same_bytes() {
 
 #[test]
 fn a_newer_format_is_refused_by_number() {
-    let (disk, manifest) = (version_1(), Path::new(DIR).join("manifest"));
+    let (disk, manifest) = (holding(&VERSION_1), Path::new(DIR).join("manifest"));
     let mut bytes = disk.read(&manifest).unwrap();
     let (body, checksum) = bytes.split_last_chunk_mut().unwrap();
     body[8] = 2;

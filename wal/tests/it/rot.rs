@@ -120,3 +120,13 @@ fn a_segment_of_another_log_is_not_taken_for_ours() {
     disk.rename(other, ours).unwrap();
     assert_names(replay(on(&disk)), ours, Rot::SwapBlocks);
 }
+
+#[test]
+fn a_snapshot_is_not_taken_for_a_segment() {
+    let disk = SimDisk::new(5);
+    open_notes(&disk).update([create(1, "a"), create(2, "b")], true).unwrap();
+    let segment = &segment_files(&disk)[0];
+    overwrite(&disk, segment, 0, &disk.read("wal/snapshot".as_ref()).unwrap());
+    assert_names(try_open_notes(on(&disk)), segment, Rot::SwapBlocks);
+    assert!(salvage(DIR, "copy", AfterLoss::Continue, &on(&disk)).unwrap().copied.is_empty());
+}
