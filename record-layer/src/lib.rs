@@ -1,11 +1,17 @@
 #![doc = include_str!("../README.md")]
 
+// Lets the suite derive `Describe`, whose output names this crate.
+#[cfg(feature = "conformance")]
+extern crate self as stratal_record_layer;
+
 #[macro_use]
 mod error;
 
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod checker;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod cursor;
 mod feed;
 mod index;
