@@ -37,7 +37,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Manifest {
     pub(crate) kind: Kind,
-    /// Begins each of the log's frames. Neither it nor its counterpart is zero.
+    /// Begins each of the log's frames. Its lowest bit repeats the kind, for salvage.
     pub(crate) marker: u32,
     /// Records below this have been dropped.
     pub(crate) start: u64,
@@ -56,7 +56,7 @@ impl Manifest {
     pub(crate) fn new(kind: Kind) -> Self {
         Self {
             kind,
-            marker: fastrand::u32(1..u32::MAX),
+            marker: fastrand::u32(1..u32::MAX / 2) << 1 | kind as u32,
             start: 1,
             synced: 1,
             extra_dirs: 0,

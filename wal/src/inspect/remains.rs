@@ -75,11 +75,6 @@ pub(super) fn guess_manifest(dir: &Path, options: &LogOptions) -> Result<Option<
     let names = if_found(vfs.list(dir))?.unwrap_or_default();
     let first_segment = names.iter().find_map(|name| Segment::parse_file_name(name));
     let start = first_segment.map_or(1, |(segment, _)| segment.first);
-    let kind = if names.iter().any(|name| name == SNAPSHOT_FILE_NAME) {
-        Kind::Repository
-    } else {
-        Kind::Log
-    };
     for name in names
         .iter()
         .filter(|&name| name == SNAPSHOT_FILE_NAME || Segment::parse_file_name(name).is_some())
@@ -87,16 +82,10 @@ pub(super) fn guess_manifest(dir: &Path, options: &LogOptions) -> Result<Option<
         if let Some(header) =
             vfs.read(&dir.join(name))?.windows(Header::BYTES).find_map(Header::decode)
         {
-            return Ok(Some(Manifest {
-                marker: if name == SNAPSHOT_FILE_NAME {
-                    counterpart(header.marker)
-                } else {
-                    header.marker
-                },
-                start,
-                synced: start,
-                ..Manifest::new(kind)
-            }));
+            let is_snapshot = header.synced == 0;
+            let marker = if is_snapshot { counterpart(header.marker) } else { header.marker };
+            let kind = if marker & 1 == Kind::Log as u32 { Kind::Log } else { Kind::Repository };
+            return Ok(Some(Manifest { marker, start, synced: start, ..Manifest::new(kind) }));
         }
     }
     Ok(None)

@@ -104,3 +104,15 @@ fn salvage_of_a_sound_log_is_complete_and_skips_recycled_frames() {
     assert!(report.is_complete(), "{report:?}");
     assert_eq!(open_log_in("copy", on(&disk)).unwrap().1, records(28..=35));
 }
+
+#[test]
+fn salvage_knows_a_repository_by_its_log_alone() {
+    let disk = SimDisk::new(0);
+    open_notes(&disk).update([create(1, "a")], true).unwrap();
+    for file in ["wal/manifest", "wal/snapshot"] {
+        disk.rot(file, Rot::Remove).unwrap();
+    }
+    assert!(!salvage(DIR, "copy", AfterLoss::Stop, &on(&disk)).unwrap().is_complete());
+    let copy = Repository::open("copy", NoteCodec, manual(on(&disk))).unwrap();
+    assert_eq!(Held::by(&copy), Held::new(&[(1, "a")], &[]));
+}
