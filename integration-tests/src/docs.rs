@@ -7,3 +7,7 @@ mod vfs {}
 #[cfg(feature = "wal")]
 #[doc = include_str!("../../docs/wal.md")]
 mod wal {}
+
+#[cfg(feature = "rfile")]
+#[doc = include_str!("../../docs/rfile.md")]
+mod rfile {}

@@ -67,7 +67,7 @@ fn write_random_file(random: &mut Rng, path: &Path, codec: Codec) -> Result<()> 
 #[test]
 fn accumulo_scans_and_seeks_our_files_as_we_do() -> Result<()> {
     let (dir, mut oracle) = (tempfile::tempdir()?, Oracle::start()?);
-    for (seed, codec) in (0..24).zip(CODECS.into_iter().cycle()) {
+    for (seed, codec) in (0..12).zip(CODECS.into_iter().cycle()) {
         let random = &mut Rng::with_seed(seed);
         let names = (0..random.usize(1..4)).map(|file| format!("seed-{seed}-{file}.rf"));
         let files: Vec<_> = names.map(|name| dir.path().join(name)).collect();

@@ -8,6 +8,8 @@ mod bulk_import;
 #[path = "../../../rfile/tests/it/data.rs"]
 #[allow(dead_code, reason = "the crate's own tests use the rest")]
 mod data;
+#[cfg(all(feature = "jvm", feature = "kvs"))]
+mod engine;
 #[cfg(feature = "jvm")]
 mod oracle;
 mod vectors;
