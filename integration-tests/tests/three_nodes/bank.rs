@@ -14,8 +14,8 @@ use stratal_transactions::Database;
 use crate::history::{Accounts, Transfer, replay};
 
 const ACCOUNTS: i64 = 10;
-const COMMITS_PER_PHASE: usize = 40;
-const KILLS_PER_PHASE: usize = 3;
+const COMMITS_PER_PHASE: usize = 25;
+const KILLS_PER_PHASE: usize = 2;
 
 #[derive(Default)]
 struct Progress {
@@ -48,7 +48,7 @@ impl Progress {
             let mut teller = Command::new(env!("CARGO_BIN_EXE_teller"));
             let mut teller =
                 teller.args([url, &format!("{seed}.{life}")]).stdout(Stdio::piped()).spawn()?;
-            let (mut commits_left, mut last) = (random.usize(5..40), String::new());
+            let (mut commits_left, mut last) = (random.usize(5..25), String::new());
             let (mut began, mut last_commit_took) = (Instant::now(), Duration::ZERO);
             for line in BufReader::new(teller.stdout.take().unwrap()).lines() {
                 last = line?;

@@ -51,7 +51,7 @@ impl Cluster {
             .keepalive_interval(timeout.0 / 6)
             .keepalive_timeout(timeout.0 / 2)
             .keyspaces_to_fetch([&url.path])
-            .fetch_schema_metadata(false)
+            .fetch_full_schema_metadata(false)
             .auto_await_schema_agreement(false)
             .schema_agreement_interval(Duration::from_millis(50))
             .schema_agreement_timeout(timeout.0);

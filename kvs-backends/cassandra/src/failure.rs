@@ -49,6 +49,11 @@ pub(crate) fn classify(error: &ExecutionError) -> Failure {
         | DbError::WriteTimeout { consistency: Consistency::All, .. } => {
             Failure::Lasting(Error::InsufficientConsistency(Arc::new(described)))
         }
+        // A replica that has just died looks like this, and so does a table that is being dropped.
+        DbError::ReadFailure { consistency: Consistency::All, .. }
+        | DbError::WriteFailure { consistency: Consistency::All, .. } => {
+            Failure::Passing(Error::InsufficientConsistency(Arc::new(described)))
+        }
         // The node may be behind on a change of schema.
         DbError::Invalid if is_unknown_table(error) => Failure::Passing(described),
         DbError::Invalid
