@@ -24,6 +24,8 @@ pub use consumer::{Consumer, ConsumerBuilder, RefreshEvent, TypeFilter, Watch};
 pub use error::{BoxError, Error, Result};
 pub use index::{HashIndex, PrimaryKeyIndex};
 pub use listeners::ListenerId;
+#[cfg(feature = "s3")]
+pub use object_store;
 pub use producer::{
     Cleaner, Event, KeepSnapshots, LocalSwitch, Metrics, Outcome, PrimarySwitch, Producer,
     ProducerBuilder, Stage, TypeMetrics,
@@ -36,6 +38,8 @@ pub use state::{Change, Changes, Record, Records, State};
 pub use store::Gzip;
 #[cfg(feature = "kvs")]
 pub use store::KvsAnnouncer;
+#[cfg(feature = "s3")]
+pub use store::ObjectBlobStore;
 pub use store::{
     Announcer, BlobReader, BlobStore, Compressor, FolderStore, MemoryStore, ProducerLock,
     Publisher, Retriever, StagedBlob, Stager, Watcher, WriteBlob, open_store,

@@ -73,7 +73,15 @@ impl<'a> From<&'a str> for Text<'a> {
 impl PartialEq for Text<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.stored() == other.stored()
+        match (self.0, other.0) {
+            // Only ASCII is sure to mean the same in both forms.
+            (Form::Stored(stored), Form::Utf8(text)) | (Form::Utf8(text), Form::Stored(stored))
+                if text.is_ascii() =>
+            {
+                stored == text.as_bytes()
+            }
+            _ => self.stored() == other.stored(),
+        }
     }
 }
 

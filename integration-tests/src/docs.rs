@@ -11,3 +11,7 @@ mod wal {}
 #[cfg(feature = "rfile")]
 #[doc = include_str!("../../docs/rfile.md")]
 mod rfile {}
+
+#[cfg(feature = "hollow")]
+#[doc = include_str!("../../docs/hollow-producer.md")]
+mod hollow_producer {}

@@ -42,6 +42,10 @@ impl HeaderTags {
         self.0.retain(|(known, _)| known != name);
     }
 
+    pub(crate) fn sort_by(&mut self, rank: impl Fn(&str) -> usize) {
+        self.0.sort_by_cached_key(|(name, _)| rank(name));
+    }
+
     /// The names and values.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Entry, Structure, hash_values};
-use crate::schema::{Key, Source};
+use crate::schema::Key;
 use crate::{Kind, Ordinal, Record, Records, Result, State, Value};
 
 /// Finds all records with given values. See [`Records::hash_index`].
@@ -140,7 +140,7 @@ impl<'a> Walk<'a> {
             _ => None,
         };
         let only = if state.catalog.schemas[table].kind() == Kind::Object {
-            Some(holder.map_or(Value::Null, |holder| state.value(table, holder.ordinal(), field)))
+            Some(holder.map_or(Value::Null, |holder| holder.value(field)))
         } else {
             // A map's key and value come from one entry.
             let other_half = self.steps[..index].iter().position(|step| step.from == from);

@@ -3,7 +3,7 @@
 mod hash;
 mod unique;
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 pub use hash::HashIndex;
@@ -147,9 +147,7 @@ impl<'a> Records<'a> {
 
 #[inline]
 fn hash_value(value: Value) -> u64 {
-    let mut hasher = HASHER.build_hasher();
-    value.hash(&mut hasher);
-    hasher.finish()
+    HASHER.hash_one(value)
 }
 
 /// Values are hashed apart and then combined, so that a shared string need be hashed only once.

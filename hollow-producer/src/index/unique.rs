@@ -30,6 +30,11 @@ impl<'a> PrimaryKeyIndex<'a> {
         Ok(found.ok().map(|index| self.records.at(self.slots.ordinal(index))))
     }
 
+    /// The memory that the index takes.
+    pub fn heap_bytes(&self) -> usize {
+        size_of_val(&*self.slots.slots) + size_of_val(&*self.slots.duplicates)
+    }
+
     /// A record's key.
     pub fn key_of(&self, record: Record<'a>) -> Vec<Value<'a>> {
         self.entry.key.values(self.records.state, record.ordinal()).collect()
@@ -116,7 +121,7 @@ impl Structure for Slots {
         let records = state.table(key.table);
         let end = records.table.populated.end() as u64;
         let mut built = Self {
-            slots: vec![0; records.len() * 4 / 3 + 8],
+            slots: vec![0; records.len() * 5 / 4 + 8],
             ordinal_mask: mask(width_of(end + end / 4)) as u32,
             duplicates: Vec::new(),
         };
@@ -140,7 +145,7 @@ impl Structure for Slots {
     ) -> Option<Self> {
         let table = &new.tables[key.table];
         let load_percent = table.len * 100 / self.slots.len();
-        if !(25..=85).contains(&load_percent)
+        if !(25..=88).contains(&load_percent)
             || table.populated.end() > self.ordinal_mask as usize
             || removed.len() > table.len / 8
         {

@@ -13,8 +13,13 @@ use std::sync::Arc;
 pub(crate) use json::label_tag;
 
 use self::json::{Json, Quoted};
+use crate::blob::Frame;
 use crate::consumer::{Routes, Target, load_whole};
-use crate::{BlobKind, BlobStore, Change, Error, Records, Result, State, Version};
+use crate::state::ReadOptions;
+use crate::{
+    BlobId, BlobKind, BlobStore, Change, Error, HeaderTags, Records, Result, Retriever, Schema,
+    State, Version,
+};
 
 /// Loads a version, by default the announced one, with all its optional parts.
 ///
@@ -25,6 +30,16 @@ pub fn load(store: Arc<dyn BlobStore>, version: Option<Version>) -> Result<Arc<S
         || Error::Unavailable(format!("no version is announced in {}", store.location()));
     let version = version.map_or_else(|| store.announced()?.ok_or_else(unannounced), Ok)?;
     load_whole(&*store, None, Target::Exactly(version))
+}
+
+/// Reads a version's schemas and header tags from its header blob, with none of its records.
+///
+/// # Errors
+/// [`Error::Unavailable`] if there is no such blob, and [`Error::Corrupt`] if it is damaged.
+pub fn header(store: &dyn Retriever, version: Version) -> Result<(Vec<Schema>, HeaderTags)> {
+    let id = BlobId::new(BlobKind::Header, version);
+    let Frame { schemas, tags, .. } = ReadOptions::default().read(&id, |id| store.open(id))?.frame;
+    Ok((schemas, tags))
 }
 
 /// A type, by its name or by the one that it had in a record store.

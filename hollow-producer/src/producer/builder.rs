@@ -14,7 +14,7 @@ use crate::store::{FolderStager, MemoryStager};
 use crate::validate::Validator;
 use crate::write::Known;
 use crate::{
-    Announcer, BlobStore, Cleaner, Compressor, Error, Event, Hollow, LocalSwitch, Model,
+    Announcer, BlobId, BlobStore, Cleaner, Compressor, Error, Event, Hollow, LocalSwitch, Model,
     PrimarySwitch, Publisher, Result, Stager, Version,
 };
 
@@ -178,6 +178,16 @@ impl ProducerBuilder {
     /// Chooses the number that tells each state from all others. The default is random.
     pub fn randomized_tags(mut self, tag: impl Fn(Version) -> i64 + Send + Sync + 'static) -> Self {
         self.options.randomized_tag = Box::new(tag);
+        self
+    }
+
+    /// Sorts each blob's header tags by the rank of their names. The order means nothing, but Java's
+    /// varies from blob to blob, and the same bytes need the same order.
+    pub fn header_tag_order(
+        mut self,
+        rank: impl Fn(&BlobId, &str) -> usize + Send + Sync + 'static,
+    ) -> Self {
+        self.options.tag_rank = Box::new(rank);
         self
     }
 

@@ -35,9 +35,14 @@ impl Shared {
         if self.state.load().is_none() {
             reporter.report(&Event::NewChain { version })?;
         }
-        reporter.stage(Stage::Cycle, version, || {
+        let outcome = reporter.stage(Stage::Cycle, version, || {
             self.cycle(&mut chain, &reporter, &validators, version, start, populate)
-        })
+        });
+        // One that stepped down in mid-cycle could not give up the lock then.
+        if matches!(self.settings.primary.is_primary(), Ok(false)) {
+            chain.leave();
+        }
+        outcome
     }
 
     fn cycle(
@@ -71,7 +76,11 @@ impl Shared {
         let schemas = &mapper.catalog.schemas;
         // Java publishes nothing for new schemas alone, which loses the values of a new field.
         let schemas_changed = previous.is_some_and(|previous| !same_schemas(previous, schemas));
-        if !drafts.has_changes() && !schemas_changed && !chain.progress.just_resharded {
+        // After going back to an earlier version, or to none, consumers hold something else.
+        let is_behind =
+            chain.announced.is_some_and(|held| Some(held) != previous.map(State::version));
+        if !(drafts.has_changes() || schemas_changed || is_behind || chain.progress.just_resharded)
+        {
             reporter.report(&Event::NoChange { version })?;
             return Ok(Outcome::Unchanged(previous.map(State::version)));
         }

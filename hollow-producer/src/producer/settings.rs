@@ -6,10 +6,12 @@ use std::time::SystemTime;
 
 use crate::typed::Mapper;
 use crate::{
-    Announcer, Cleaner, Compressor, Error, Model, PrimarySwitch, Publisher, Result, Stager, Version,
+    Announcer, BlobId, Cleaner, Compressor, Error, Model, PrimarySwitch, Publisher, Result, Stager,
+    Version,
 };
 
 type Minter = Box<dyn Fn(Option<Version>) -> Version + Send + Sync>;
+type TagRank = Box<dyn Fn(&BlobId, &str) -> usize + Send + Sync>;
 
 pub(super) struct Settings {
     pub(super) publisher: Arc<dyn Publisher>,
@@ -25,6 +27,7 @@ pub(super) struct Options {
     pub(super) minter: Option<Minter>,
     pub(super) clock: Box<dyn Fn() -> SystemTime + Send + Sync>,
     pub(super) randomized_tag: Box<dyn Fn(Version) -> i64 + Send + Sync>,
+    pub(super) tag_rank: TagRank,
     pub(super) states_between_snapshots: usize,
     pub(super) background_snapshots: bool,
     pub(super) integrity_check: bool,
@@ -45,6 +48,7 @@ impl Default for Options {
             clock: Box::new(SystemTime::now),
             // Java takes -1 for no state, and avoids tags whose upper half is all zeros or ones.
             randomized_tag: Box::new(|_| fastrand::i64(1 << 32..)),
+            tag_rank: Box::new(|_, _| 0),
             states_between_snapshots: 0,
             background_snapshots: false,
             integrity_check: true,

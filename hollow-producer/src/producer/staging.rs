@@ -110,7 +110,12 @@ impl Settings {
         blobs
     }
 
-    fn stage_blob(&self, blob: Blob, reporter: &Reporter) -> Result<(BlobId, Box<dyn StagedBlob>)> {
+    fn stage_blob(
+        &self,
+        mut blob: Blob,
+        reporter: &Reporter,
+    ) -> Result<(BlobId, Box<dyn StagedBlob>)> {
+        blob.frame.tags.sort_by(|name| (self.options.tag_rank)(&blob.id, name));
         let staged = self.stager.stage(&blob.id, &|output| match &self.options.compressor {
             Some(compressor) => compressor.compress(output, &|output| blob.write(output)),
             None => blob.write(output),

@@ -176,7 +176,8 @@ impl Mapping {
                 (message.full_name().to_owned(), message.name().to_owned())
             }
             (None, reflect::Kind::Enum(values)) => {
-                (values.full_name().to_owned(), values.name().to_owned())
+                // A derived enum's name ends in `_`, to differ from the scope that holds it.
+                (values.full_name().to_owned(), values.name().trim_end_matches('_').to_owned())
             }
             (field_type, _) => {
                 let field_type = field_type.unwrap_or(FieldType::Bytes);

@@ -8,7 +8,13 @@ use crate::{Error, Ordinal, Result, Value};
 
 /// Records that a key can be read from: a producer's or a consumer's.
 pub(crate) trait Source {
-    fn value(&self, table: usize, ordinal: Ordinal, field: usize) -> Value<'_>;
+    fn value(
+        &self,
+        table: usize,
+        ordinal: Ordinal,
+        field: usize,
+        field_type: FieldType,
+    ) -> Value<'_>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,24 +70,32 @@ impl Path {
     }
 
     /// The value at the end of the path, starting from its step `from`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value_from<'a>(
         &self,
         source: &'a impl Source,
         from: usize,
         start: Ordinal,
     ) -> Value<'a> {
-        let mut value = Value::Reference(start);
-        for &(table, field) in &self.steps[from..] {
-            let Value::Reference(ordinal) = value else { return Value::Null };
-            value = source.value(table, ordinal, field);
+        let mut ordinal = start;
+        let Some((&(table, field), references)) = self.steps[from..].split_last() else {
+            return Value::Reference(start);
+        };
+        for &(table, field) in references {
+            match source.value(table, ordinal, field, FieldType::Reference) {
+                Value::Reference(target) => ordinal = target,
+                _ => return Value::Null,
+            }
         }
-        value
+        source.value(table, ordinal, field, self.field_type)
     }
 
     /// Whether no reference on the way is null.
     pub(crate) fn reaches_last_step(&self, source: &impl Source, start: Ordinal) -> bool {
-        let on_the_way = Self { steps: self.steps[..self.steps.len() - 1].to_vec(), ..*self };
+        let on_the_way = Self {
+            steps: self.steps[..self.steps.len() - 1].to_vec(),
+            field_type: FieldType::Reference,
+        };
         !on_the_way.value_from(source, 0, start).is_null()
     }
 }
@@ -131,7 +145,10 @@ impl Key {
 
     #[inline]
     pub(crate) fn matches(&self, source: &impl Source, ordinal: Ordinal, wanted: &[Value]) -> bool {
-        self.values(source, ordinal).zip(wanted).all(|(value, wanted)| value == *wanted)
+        self.paths
+            .iter()
+            .zip(wanted)
+            .all(|(path, wanted)| path.value_from(source, 0, ordinal) == *wanted)
     }
 
     pub(crate) fn roles(&self) -> impl Iterator<Item = Role> {

@@ -23,7 +23,7 @@ pub(crate) use transition::ReadOptions;
 
 use crate::index::Indexes;
 use crate::schema::{Catalog, Source, java_order};
-use crate::{HeaderTags, Ordinal, Result, Schema, Value, Version};
+use crate::{FieldType, HeaderTags, Ordinal, Result, Schema, Value, Version};
 
 /// A dataset at one version.
 ///
@@ -79,8 +79,20 @@ impl State {
 
 impl Source for State {
     #[inline(always)]
-    fn value(&self, table: usize, ordinal: Ordinal, field: usize) -> Value<'_> {
-        self.table(table).get(ordinal).map_or(Value::Null, |record| record.value(field))
+    fn value(
+        &self,
+        table: usize,
+        ordinal: Ordinal,
+        field: usize,
+        field_type: FieldType,
+    ) -> Value<'_> {
+        let table = &*self.tables[table];
+        let (shard, slot) = table.locate(ordinal);
+        if table.populated.contains(ordinal) {
+            shard.value(slot, field, field_type)
+        } else {
+            Value::Null
+        }
     }
 }
 

@@ -73,6 +73,25 @@ impl<'a> Records<'a> {
         self.table.populated.iter().map(move |ordinal| self.at(ordinal))
     }
 
+    /// One field of every object, in no particular order. This is the fastest way to scan.
+    ///
+    /// # Errors
+    /// [`Error::Schema`] if the type is no object, or has no such field.
+    #[inline]
+    pub fn column(self, name: &str) -> Result<impl Iterator<Item = Value<'a>> + use<'a>> {
+        if self.schema.kind() != Kind::Object {
+            return Err(Error::Schema(format!("type {} is a collection", self.schema.name())));
+        }
+        let (field, Table { shards, populated, .. }) = (self.field(name)?, self.table);
+        let field_type = self.schema.fields()[field].field_type;
+        Ok(shards.iter().enumerate().flat_map(move |(index, shard)| {
+            let (read, count) = (shard.reader(field, field_type), shards.len());
+            let is_populated =
+                move |slot: &usize| populated.contains((slot * count + index) as Ordinal);
+            (0..shard.len).filter(is_populated).map(read)
+        }))
+    }
+
     /// The record at an ordinal that is known to be populated.
     #[inline]
     pub(crate) fn at(self, ordinal: Ordinal) -> Record<'a> {

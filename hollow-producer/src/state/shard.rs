@@ -66,6 +66,23 @@ impl Shard {
         value.unwrap_or(Value::Null)
     }
 
+    /// Like [`Self::value`] for many slots, with the column looked up once.
+    #[inline(always)]
+    pub(crate) fn reader<'a>(
+        &'a self,
+        field: usize,
+        field_type: FieldType,
+    ) -> impl Fn(usize) -> Value<'a> {
+        let (column, entry_bits) = (self.layout.columns[field], self.layout.entry_bits);
+        move |slot| {
+            if matches!(field_type, FieldType::String | FieldType::Bytes) {
+                return self.value(slot, field, field_type);
+            }
+            let raw = self.entries.get(slot * entry_bits + column.offset, column.mask);
+            if raw == column.null { Value::Null } else { scalar(field_type, raw) }
+        }
+    }
+
     /// The indexes of a collection's elements or buckets.
     #[inline]
     pub(crate) fn span(&self, slot: usize) -> Range<usize> {

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use super::{expect_announced, missing};
+use super::{expect_announced, missing, version_taken};
 use crate::{
-    Announcer, BlobId, BlobKind, BlobReader, Error, HeaderTags, Publisher, Result, Retriever,
-    Version, Watcher,
+    Announcer, BlobId, BlobKind, BlobReader, HeaderTags, Publisher, Result, Retriever, Version,
+    Watcher,
 };
 
 /// A store for tests and examples, which lasts as long as the process.
@@ -54,7 +54,7 @@ impl Publisher for MemoryStore {
         content.read_to_end(&mut bytes)?;
         let mut blobs = self.blobs.lock();
         if id.kind == BlobKind::Header && blobs.contains_key(id) {
-            return Err(Error::Busy(format!("another producer has taken version {}", id.version)));
+            return Err(version_taken(id));
         }
         blobs.insert(id.clone(), bytes.into());
         Ok(())

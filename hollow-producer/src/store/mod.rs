@@ -5,6 +5,8 @@ mod folder;
 #[cfg(feature = "kvs")]
 mod kvs;
 mod memory;
+#[cfg(feature = "s3")]
+mod object;
 mod stager;
 
 use std::any::Any;
@@ -20,6 +22,8 @@ pub use folder::FolderStore;
 #[cfg(feature = "kvs")]
 pub use kvs::KvsAnnouncer;
 pub use memory::MemoryStore;
+#[cfg(feature = "s3")]
+pub use object::ObjectBlobStore;
 pub(crate) use stager::{FolderStager, MemoryStager};
 pub use stager::{StagedBlob, Stager, WriteBlob};
 
@@ -102,6 +106,10 @@ pub fn open_store(location: impl AsRef<Path>) -> Result<Arc<dyn BlobStore>> {
     let location = location.as_ref();
     match location.to_str().and_then(|url| Some((url, url.split_once("://")?.0))) {
         None => Ok(FolderStore::new(location)),
+        #[cfg(feature = "s3")]
+        Some((url, "s3")) => {
+            Ok(ObjectBlobStore::s3(url, object_store::aws::AmazonS3Builder::from_env())?)
+        }
         Some((_, scheme)) => Err(Error::Usage(format!(
             "cannot keep blobs at a {scheme}:// URL; give a folder or, with the feature s3, an s3:// URL"
         ))),
@@ -130,6 +138,10 @@ pub(crate) fn expect_announced(found: Option<Version>, expected: Option<Version>
         show(found),
         show(expected)
     )))
+}
+
+fn version_taken(id: &BlobId) -> Error {
+    Error::Busy(format!("another producer has taken version {}", id.version))
 }
 
 fn missing(id: &BlobId, location: &str) -> Error {

@@ -73,7 +73,6 @@ pub use crate::write::Encoder;
 use crate::{Ordinal, Record, Result};
 
 /// A Rust type whose values are Hollow records. [Derive it](self).
-#[expect(clippy::missing_errors_doc, reason = "the methods are for derived code")]
 pub trait Hollow: 'static {
     /// What reading a record gives, with nothing copied.
     type View<'a>: Copy;

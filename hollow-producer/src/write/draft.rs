@@ -101,7 +101,7 @@ impl<'a> Drafts<'a> {
         let mut visit_pair = |(key, value)| visit(if field == 0 { key } else { value });
         if kind == Kind::Object {
             if let Value::Reference(target) =
-                self.field(table, ordinal, field, FieldType::Reference)
+                self.value(table, ordinal, field, FieldType::Reference)
             {
                 visit_pair((target, target));
             }
@@ -110,30 +110,6 @@ impl<'a> Drafts<'a> {
         } else {
             let row::Stored { shard, slot, .. } = known.stored(ordinal);
             shard.span(slot).filter_map(|index| shard.element(index)).for_each(visit_pair);
-        }
-    }
-
-    #[inline(always)]
-    fn field(
-        &self,
-        table: usize,
-        ordinal: Ordinal,
-        field: usize,
-        field_type: FieldType,
-    ) -> Value<'_> {
-        let (draft, known) = (&self.types[table], &self.known[table]);
-        if draft.fresh_ordinals.contains(ordinal) {
-            let row = draft.row_at(ordinal);
-            return row
-                .and_then(|row| row::values(&known.schema, row).nth(field))
-                .unwrap_or(Value::Null);
-        }
-        match known.positions[field] {
-            Some(column) if known.populated().contains(ordinal) => {
-                let stored = known.stored(ordinal);
-                stored.shard.value(stored.slot, column, field_type)
-            }
-            _ => Value::Null,
         }
     }
 
@@ -155,7 +131,27 @@ impl<'a> Drafts<'a> {
 }
 
 impl Source for Drafts<'_> {
-    fn value(&self, table: usize, ordinal: Ordinal, field: usize) -> Value<'_> {
-        self.field(table, ordinal, field, self.catalog.schemas[table].fields()[field].field_type)
+    #[inline(always)]
+    fn value(
+        &self,
+        table: usize,
+        ordinal: Ordinal,
+        field: usize,
+        field_type: FieldType,
+    ) -> Value<'_> {
+        let (draft, known) = (&self.types[table], &self.known[table]);
+        if draft.fresh_ordinals.contains(ordinal) {
+            let row = draft.row_at(ordinal);
+            return row
+                .and_then(|row| row::values(&known.schema, row).nth(field))
+                .unwrap_or(Value::Null);
+        }
+        match known.positions[field] {
+            Some(column) if known.populated().contains(ordinal) => {
+                let stored = known.stored(ordinal);
+                stored.shard.value(stored.slot, column, field_type)
+            }
+            _ => Value::Null,
+        }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 
+use super::recent::Recent;
 use super::{Pool, row};
 use crate::schema::Catalog;
 use crate::{Error, FieldType, Kind, Ordinal, Result, Value};
 
 thread_local! {
-    /// Saves an allocation for each record.
-    static SPARE_ROWS: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    /// What one encoder hands on to the thread's next.
+    static SPARE: Cell<(Vec<u8>, Recent)> = Cell::default();
 }
 
 /// A thread keeps no more than this between records.
@@ -23,13 +24,15 @@ pub struct Encoder<'a> {
     catalog: &'a Catalog,
     pools: &'a [Pool<'a>],
     rows: Vec<u8>,
+    recent: Recent,
 }
 
 #[expect(clippy::missing_errors_doc, reason = "for derived code only")]
 impl<'a> Encoder<'a> {
     #[inline]
     pub(super) fn new(catalog: &'a Catalog, pools: &'a [Pool<'a>]) -> Self {
-        Self { catalog, pools, rows: SPARE_ROWS.take() }
+        let (rows, recent) = SPARE.take();
+        Self { catalog, pools, rows, recent }
     }
 
     /// Adds the record whose fields or elements `spell` puts.
@@ -51,7 +54,7 @@ impl<'a> Encoder<'a> {
             row::sort(schema.kind(), &mut self.rows, start)
                 .map_err(|reason| Error::record(schema.name(), reason))?;
         }
-        let ordinal = pool.intern(&self.rows[start..]);
+        let ordinal = self.recent.intern(pool, &self.rows[start..]);
         self.rows.truncate(start);
         ordinal
     }
@@ -113,7 +116,7 @@ impl Drop for Encoder<'_> {
     fn drop(&mut self) {
         if self.rows.capacity() <= SPARE_BYTES {
             self.rows.clear();
-            SPARE_ROWS.set(std::mem::take(&mut self.rows));
+            SPARE.set((std::mem::take(&mut self.rows), std::mem::take(&mut self.recent)));
         }
     }
 }

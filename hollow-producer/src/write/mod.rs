@@ -13,6 +13,7 @@ mod known;
 mod measure;
 mod pack;
 mod pool;
+mod recent;
 mod row;
 
 pub use compaction::Compaction;

@@ -41,6 +41,8 @@ struct Stripe {
 }
 
 pub(crate) struct Pool<'a> {
+    /// Unlike that of any other pool, of any cycle.
+    pub(super) id: u64,
     pub(super) known: &'a Known,
     /// A bit for each of the previous state's records that stays.
     kept: Vec<AtomicU64>,
@@ -59,7 +61,9 @@ impl<'a> Pool<'a> {
         let (previous, incremental) = (known.populated(), start == Start::Previous);
         let kept =
             previous.words().iter().map(|&word| AtomicU64::new(if incremental { word } else { 0 }));
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
             known,
             kept: kept.collect(),
             holes: previous.holes(previous.end()),
@@ -74,8 +78,7 @@ impl<'a> Pool<'a> {
 
     /// The ordinal of the record with this row, which is added if it is new.
     #[inline]
-    pub(super) fn intern(&self, row: &[u8]) -> Result<Ordinal> {
-        let hash = Hashed::hash_row(row);
+    pub(super) fn intern(&self, hash: u32, row: &[u8]) -> Result<Ordinal> {
         if !self.claiming
             && let Some(ordinal) = self.known.find(hash, row)
         {
