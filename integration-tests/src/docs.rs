@@ -15,3 +15,7 @@ mod rfile {}
 #[cfg(feature = "hollow")]
 #[doc = include_str!("../../docs/hollow-producer.md")]
 mod hollow_producer {}
+
+#[cfg(all(feature = "records", feature = "hollow"))]
+#[doc = include_str!("../../README.md")]
+mod readme {}
