@@ -26,10 +26,16 @@ pub(crate) fn innermost(field: FieldDescriptor) -> FieldDescriptor {
     std::iter::successors(items(&field), items).take(MAX_DEPTH).last().unwrap_or(field)
 }
 
-/// `name` without the differences that people do not see or mean: letter case, spacing, and
-/// whether an accent is a character of its own.
+/// `name` without the differences that people do not see or mean: letter case, spacing, an
+/// underscore for a space, and whether an accent is a character of its own.
 pub(crate) fn fold(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
+    name.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace('_', " ")
+        .to_lowercase()
+        .nfc()
+        .collect()
 }
 
 /// The position of the name that `wanted` spells exactly, or else of the only one it folds to.

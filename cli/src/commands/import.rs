@@ -57,6 +57,11 @@ pub(crate) struct Import {
 
 impl Import {
     pub(super) fn run(self) -> Result<()> {
+        ensure!(
+            !self.file.is_dir(),
+            "{} is a folder; give the store first, and then a file",
+            self.file.display()
+        );
         let blobs = self.publish.as_ref().map(open_store).transpose()?;
         let database = store::find_database(&self.location.store, Access::Existing)?;
         let stored = database

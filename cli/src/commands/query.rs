@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use prost_reflect::MessageDescriptor;
 use stratal_record_layer::{self as records, Access, Continuation, RawRecord, Records};
 
@@ -21,9 +21,9 @@ Examples:
 pub(crate) struct Query {
     #[command(flatten)]
     location: Location,
-    /// The type of the records, as `stratal info` lists it
+    /// The type of the records, as `stratal info` lists it [default: the only one]
     #[arg(value_name = "TYPE")]
-    type_name: String,
+    type_name: Option<String>,
     /// A SQL condition: comparisons, AND, OR, NOT, IN, BETWEEN, IS NULL, LIKE 'prefix%'
     #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
     condition: Option<String>,
@@ -56,7 +56,13 @@ pub(crate) struct Query {
 impl Query {
     pub(super) fn run(self, out: &mut Out) -> Result<()> {
         let store = self.location.open(Access::ReadOnly)?;
-        let record_type = store::record_type(store.schema(), &self.type_name)?;
+        let record_type = match (&self.type_name, store.schema().record_types()) {
+            (Some(name), _) => store::record_type(store.schema(), name)?,
+            (None, [only]) => only,
+            (None, _) => {
+                bail!("name a type: {}", names::listed(&store::type_names(store.schema())))
+            }
+        };
         let message = record_type.descriptor();
         let columns = match &self.select {
             Some(names) => names

@@ -4,6 +4,8 @@
 const EXACT_IN_DOUBLE: u64 = 1 << 53;
 /// Decimal digits that always survive a trip through a double.
 const SAFE_DIGITS: usize = 15;
+/// The typographic one, which Nordic locales and web pages write.
+const MINUS_SIGN: char = '\u{2212}';
 /// Besides the point and the comma. Not the plain space, which parts telephone numbers.
 const GROUP_MARKS: [char; 4] = ['\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -38,6 +40,12 @@ impl Literal {
     pub(crate) fn read(text: &str, mark: Option<DecimalMark>) -> Self {
         if let Some(integer) = short_integer(text) {
             return Self::Integer(integer);
+        }
+        if let Some(magnitude) = text
+            .strip_prefix(MINUS_SIGN)
+            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            return Self::read(&format!("-{magnitude}"), mark);
         }
         let number = match mark {
             None => Self::number(text),
@@ -128,7 +136,7 @@ impl Literal {
 /// Whether `text`, which is no plain number, is one under some decimal mark. Points alone do not
 /// count: they also part dates, versions and network addresses.
 pub(crate) fn is_local_number(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+    text.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == MINUS_SIGN)
         && text.contains(|c| c == ',' || GROUP_MARKS.contains(&c))
         && [DecimalMark::Point, DecimalMark::Comma]
             .into_iter()

@@ -56,7 +56,13 @@ pub(super) fn parse_line(line: &str) -> Result<Vec<Member<'_>>> {
         Err(error) if error.is_eof() => {
             Err(anyhow!("the object does not end on its line; `jq -c .` puts each on one"))
         }
-        Err(error) => Err(anyhow!("{} at character {}", reason(&error), error.column())),
+        Err(error) => {
+            let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
+            // Python writes these bare.
+            let is_not_finite = rest.starts_with("NaN") || rest.starts_with("Infinity");
+            let advice = if is_not_finite { "; JSON needs NaN and Infinity in quotes" } else { "" };
+            Err(anyhow!("{} at {}{advice}", reason(&error), quoted(rest)))
+        }
     }
 }
 

@@ -114,10 +114,14 @@ impl<'a> Printer<'a> {
         let Style::Table { table, has_printed, fewest_shown } = &mut self.style else {
             return Ok(());
         };
-        if std::mem::replace(has_printed, true) {
-            if table.len() == 0 {
-                return Ok(());
+        let has_printed = std::mem::replace(has_printed, true);
+        if table.len() == 0 {
+            if !has_printed {
+                say!("No records.");
             }
+            return Ok(());
+        }
+        if has_printed {
             writeln!(self.out)?;
         }
         *fewest_shown = table.drain_fitted(self.out)?.min(*fewest_shown);

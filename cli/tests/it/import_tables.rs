@@ -71,6 +71,8 @@ fn standard_input_is_read_plain_or_gzipped() {
 #[case::na_alone(["NA", "NA"], [r#""NA""#, r#""NA""#])]
 #[case::na_among_numbers(["NA", "-9223372036854775808"], ["null", "-9223372036854775808"])]
 #[case::integers_among_decimals(["1", "0.25"], ["1.0", "0.25"])]
+#[case::typographic_minus(["\u{2212}1.5", "\u{2212}2"], ["-1.5", "-2.0"])]
+#[case::accountants_minus(["(2)", "2-"], [r#""(2)""#, r#""2-""#])]
 #[case::not_finite(["-Inf", "2"], [r#""-Infinity""#, "2.0"])]
 #[case::booleans(["TRUE", "false"], ["true", "false"])]
 #[case::dates(["01/02/2024", "31.01.2024"], [r#""01/02/2024""#, r#""31.01.2024""#])]

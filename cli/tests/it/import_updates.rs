@@ -21,6 +21,14 @@ fn rows_are_saved_by_key_and_new_columns_extend_the_schema() {
     );
 }
 
+#[test]
+fn a_header_in_words_names_the_same_columns() {
+    let shell = Shell::new();
+    shell.write("t.csv", "item_id,unit_price\n1,10\n").ok("import db t.csv --key 'Item ID'");
+    shell.write("t.csv", "Item ID,Unit  price\n2,20\n").ok("import db t.csv");
+    assert_eq!(shell.ok("query db t --format csv"), "item_id,unit_price\n1,10\n2,20\n");
+}
+
 #[rstest]
 #[case::csv("id,size\n2,21\n3,30\n")]
 #[case::json("{\"id\":2,\"size\":21}\n{\"size\":30,\"id\":3}\n")]

@@ -28,6 +28,14 @@ fn conditions_orders_and_selections_combine() {
     assert_eq!(shell.ok("query db t --count --limit 3"), "3\n");
 }
 
+#[test]
+fn the_only_type_needs_no_name() {
+    let shell = Shell::with_table(TABLE);
+    assert_eq!(shell.says("query db --where 'id = 9'"), "No records.\n");
+    shell.ok("import db t.csv --type u --key id");
+    shell.fails("query db", &["\"t\", \"u\""]);
+}
+
 #[rstest]
 #[case::by_key("")]
 #[case::sorted("--order-by name")]
