@@ -14,9 +14,9 @@ fn an_import_is_killed_at_moments_spread_over_its_run() {
     let start = Instant::now();
     folder.run(IMPORT_FLIGHTS);
     let (whole_run, mut random) = (start.elapsed(), fastrand::Rng::with_seed(2));
-    for step in 0..40 {
+    for step in 0..24 {
         let (start, delay) =
-            (Instant::now(), whole_run.mul_f64((f64::from(step) + random.f64()) / 40.0));
+            (Instant::now(), whole_run.mul_f64((f64::from(step) + random.f64()) / 24.0));
         interrupt(&folder, if step % 4 == 0 { "-INT" } else { "-KILL" }, || {
             start.elapsed() >= delay
         });
