@@ -19,3 +19,11 @@ mod hollow_producer {}
 #[cfg(all(feature = "records", feature = "hollow"))]
 #[doc = include_str!("../../README.md")]
 mod readme {}
+
+#[cfg(feature = "kvs")]
+#[doc = include_str!("../../docs/kvs-api.md")]
+mod kvs_api {}
+
+#[cfg(feature = "kvs")]
+#[doc = include_str!("../../docs/kvs-embedded.md")]
+mod kvs_embedded {}

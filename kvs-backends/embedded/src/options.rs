@@ -31,7 +31,7 @@ pub struct EmbeddedOptions {
     /// Whether to create the store, and whether to write.
     pub mode: OpenMode,
     /// The memory for memtables, indexes, filters and the block cache together: 256 MiB by default.
-    /// A memtable takes an eighth, and the cache takes whatever the others leave.
+    /// A memtable takes up to an eighth, and the cache takes whatever the others leave.
     pub memory_budget_bytes: usize,
     /// How many table files are kept open at most: 512 by default.
     pub max_open_files: usize,
@@ -64,7 +64,7 @@ impl Default for EmbeddedOptions {
 }
 
 impl EmbeddedOptions {
-    pub(crate) fn memtable_bytes(&self) -> usize {
+    pub(crate) fn largest_memtable_bytes(&self) -> usize {
         (self.memory_budget_bytes / 8).min(MAX_MEMTABLE_BYTES)
     }
 

@@ -64,19 +64,7 @@ fn outweighs(bytes: u64, run: &Run) -> bool {
 
 /// About how much a full merge would drop from the oldest run.
 fn dead_bytes(oldest: &Run, newer: &[Arc<Run>], retention: Retention) -> u64 {
-    let cell_bytes = oldest.size_bytes() / oldest.total(|file| file.cells).max(1);
-    let hidden = newer.iter().map(|run| {
-        let replacing = run.total(|file| match file.newest_timestamp < retention.horizon {
-            true => file.cells,
-            false => file.marked_cells,
-        });
-        // Up to their own size, new cells are counted already.
-        let replaced = replacing.saturating_mul(cell_bytes);
-        let marked = run.total(|file| file.marked_cells).saturating_mul(cell_bytes);
-        let deleted = run.files.iter().map(|file| file.prunable_bytes()).sum();
-        run.hidden_bytes
-            + replaced.saturating_sub(run.size_bytes()).max(marked).max(replaced.min(deleted))
-    });
+    let hidden = newer.iter().map(|run| run.hidden_bytes);
     let expired = (oldest.files.iter())
         .filter(|file| file.contents.newest_timestamp < retention.deletions_below)
         .map(|file| file.prunable_bytes());

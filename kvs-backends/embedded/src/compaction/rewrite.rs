@@ -37,16 +37,24 @@ impl Rewrite<'_> {
         let mut merge = Merge::new(self.inputs, NameRange::ALL, WALK)?;
         let deleted: DeletedRows =
             merge.deleted_rows.iter().flat_map(DeletedRows::ranges).collect();
-        let mut writer = RunWriter::new(self.folder);
+        let mut writer =
+            RunWriter::new(self.folder, self.retention.horizon != Retention::KEEP_ALL.horizon);
         merge.start_at((&[], &[]))?;
-        for file in self.files_to_adopt(&deleted) {
+        let adopted = self.files_to_adopt(&deleted);
+        for file in &adopted {
             self.copy(&mut merge, &file.contents.first_row, &mut writer)?;
             writer.adopt(file)?;
             merge.skip_to((&[&file.contents.last_row[..], &[0]].concat(), &[]))?;
         }
         self.copy(&mut merge, upper_bound(&[]), &mut writer)?;
 
-        let (mut needed, mut hidden_bytes) = (Vec::new(), 0);
+        let mut hidden_bytes = writer.sample.hidden_bytes(self.inputs.table, self.older)?;
+        if !adopted.is_empty() && !self.older.is_empty() {
+            // The sample has seen nothing of the adopted files.
+            hidden_bytes =
+                hidden_bytes.max(self.inputs.runs.iter().map(|run| run.hidden_bytes).sum());
+        }
+        let mut needed = Vec::new();
         for (start, end) in deleted.ranges() {
             let rows = NameRange::new(start, end);
             let files = self.older.iter().flat_map(|run| &run.files[run.files_in(rows)]);

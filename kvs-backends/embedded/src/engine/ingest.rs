@@ -20,9 +20,11 @@ impl Engine {
         let _in_folder = self.ingests.read();
         self.writable()?;
         check_target(&self.view.load().catalog, table)?;
-        let mut files = RunWriter::new(&self.folder);
+        let mut files = RunWriter::new(&self.folder, false);
         fill(&mut files)?;
-        let run = Arc::new(Run::new(files.finish()?, None, 0));
+        let target = self.view.load().catalog.table(table)?.clone();
+        let hidden_bytes = files.sample.hidden_bytes(target.id, &target.runs)?;
+        let run = Arc::new(Run::new(files.finish()?, None, hidden_bytes));
         let Some(highest) = run.files.iter().map(|file| file.contents.newest_timestamp).max()
         else {
             return Ok(0);

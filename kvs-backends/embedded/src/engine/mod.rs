@@ -3,6 +3,7 @@
 //! Readers take no lock of the engine: they pin a [`View`]. The locks are taken in the order
 //! `ingests`, `writer`, `manifest`, `jobs`.
 
+mod budget;
 mod close;
 mod ingest;
 mod jobs;
@@ -31,10 +32,6 @@ use crate::read::Layers;
 use crate::run::Folder;
 use crate::statistics::Counters;
 
-/// The cache keeps this share of the budget however large the indexes grow, and as much is left
-/// for the buffers of cursors and background jobs.
-const RESERVE_DIVISOR: usize = 32;
-
 /// The memtables and files that make up the store at one moment, pinned together.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct View {
@@ -44,6 +41,8 @@ pub(crate) struct View {
     /// The runs of the table that has the most.
     most_runs: usize,
     pub index_bytes: u64,
+    /// The size at which a memtable is full.
+    memtable_bytes: usize,
 }
 
 impl View {
@@ -102,6 +101,7 @@ impl Engine {
         view.most_runs = runs.max().unwrap_or(0);
         view.index_bytes =
             view.catalog.files().map(|file| file.index_bytes).fold(0, u64::saturating_add);
+        view.memtable_bytes = budget::memtable_bytes(&self.folder.options, &view);
         self.view.store(Arc::new(view));
         self.changed.notify_all();
         drop(jobs);
@@ -111,14 +111,10 @@ impl Engine {
     }
 
     fn fit_cache(&self) {
-        let (view, options) = (self.view.load(), &self.folder.options);
-        let in_use = view.memtables.iter().filter(|memtable| !memtable.is_empty());
-        let will_fill = if self.log.is_some() { options.memtable_bytes() } else { 0 };
-        let memtables: usize = in_use.map(|memtable| memtable.memory_bytes().max(will_fill)).sum();
-        let reserve = options.memory_budget_bytes / RESERVE_DIVISOR;
-        let taken = (memtables + reserve).saturating_add(view.index_bytes as usize);
-        let left = options.memory_budget_bytes.saturating_sub(taken);
-        self.folder.cache.set_capacity_bytes(left.max(reserve));
+        let view = self.view.load();
+        let will_fill = if self.log.is_some() { view.memtable_bytes } else { 0 };
+        let bytes = budget::cache_bytes(&self.folder.options, &view, will_fill);
+        self.folder.cache.set_capacity_bytes(bytes);
     }
 
     /// Changes the catalog durably, and then for readers, who lose the memtable `flushed` with it.

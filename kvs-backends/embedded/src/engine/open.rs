@@ -152,7 +152,7 @@ impl Recovered {
 fn log_options(folder: &Folder) -> LogOptions {
     LogOptions {
         vfs: Arc::clone(&folder.options.vfs),
-        segment_bytes: folder.options.memtable_bytes() as u64 / 2,
+        segment_bytes: folder.options.largest_memtable_bytes() as u64 / 2,
         max_batch_bytes: stratal_kvs_api::MAX_BATCH_BYTES as u32 + 4,
         ..LogOptions::default()
     }

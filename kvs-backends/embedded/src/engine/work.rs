@@ -14,6 +14,9 @@ use crate::error::from_log;
 use crate::read::Layers;
 use crate::run::Run;
 
+/// The log loses its flushed records at least this often.
+const FLUSHES_A_LOG_DROP: u64 = 4;
+
 pub(super) struct MergeJob {
     pub name: TableRef,
     pub table: TableId,
@@ -59,8 +62,12 @@ impl Engine {
             Ok(())
         })?;
         drop(view);
-        self.counters.flushes.fetch_add(1, Relaxed);
+        let flushes = self.counters.flushes.fetch_add(1, Relaxed) + 1;
         self.counters.flushed_bytes.fetch_add(bytes, Relaxed);
+        // Dropping records syncs the later ones, in vain if their own flush is already queued.
+        if !self.view.load().frozen().is_empty() && !flushes.is_multiple_of(FLUSHES_A_LOG_DROP) {
+            return Ok(());
+        }
         self.log.iter().try_for_each(|log| log.drop_before(log_end)).map_err(from_log)
     }
 

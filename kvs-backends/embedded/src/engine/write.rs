@@ -15,7 +15,7 @@ use crate::error::from_log;
 
 /// With this many memtables waiting for their flush writers are slowed, and stop when the next
 /// one is full.
-const MAX_FROZEN_MEMTABLES: usize = 2;
+pub(super) const MAX_FROZEN_MEMTABLES: usize = 2;
 
 /// From this many runs in a table writers are slowed, by half again for every two more.
 const SLOW_RUNS: usize = OVERDUE_RUNS + 4;
@@ -25,7 +25,7 @@ pub(super) const STOP_RUNS: usize = SLOW_RUNS + 12;
 const LEAST_DELAY_NANOS: u64 = 4;
 
 /// Shorter delays add up until they are worth a sleep.
-const SHORTEST_SLEEP: Duration = Duration::from_millis(1);
+const SHORTEST_SLEEP: Duration = Duration::from_micros(100);
 
 /// What only the holder of the right to write may touch.
 #[derive(Debug, Default)]
@@ -87,7 +87,7 @@ impl Engine {
 
     fn make_room(&self, writer: &mut Writer, bytes: usize) -> Result<()> {
         let view = self.view.load();
-        let is_full = view.memtables[0].memory_bytes() >= self.folder.options.memtable_bytes();
+        let is_full = view.memtables[0].memory_bytes() >= view.memtable_bytes;
         let delay = delay_for(&view, bytes);
         drop(view);
         if is_full {

@@ -43,6 +43,14 @@ impl Batches {
         }
     }
 
+    /// Reads a byte from each of a mutation's first cache lines, and nothing that depends on them.
+    #[inline(always)]
+    pub(super) fn touch(&self, arrival: Arrival) -> u8 {
+        let bytes = &self.0[arrival.batch as usize];
+        let at = |ahead: usize| bytes[(arrival.offset as usize + ahead).min(bytes.len() - 1)];
+        at(0) ^ at(64) ^ at(128)
+    }
+
     #[inline(always)]
     fn mutation_at(&self, arrival: Arrival) -> Option<Mutation<'_>> {
         Mutations::new(&self.0[arrival.batch as usize], arrival.offset as usize).next()

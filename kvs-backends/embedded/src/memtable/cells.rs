@@ -158,6 +158,11 @@ impl Slot {
         only.into_iter().chain(listed).filter(move |version| Some(version.arrival) > deleted_at)
     }
 
+    #[inline(always)]
+    pub(super) fn touch(&self) -> u8 {
+        self.first.timestamp as u8 ^ u8::from(self.history.is_some())
+    }
+
     /// The versions that are deleted in older layers.
     #[inline]
     pub(crate) fn deleted(&self) -> Option<&DeletedVersions> {

@@ -122,7 +122,12 @@ impl MemoryCursor {
         let Self { page, markers, walk, deleted_rows, .. } = self;
         let most_versions = if walk.newest_suffices { 1 } else { usize::MAX };
         self.memtable.inspect(self.table, |cells, batches| {
-            for &SortedCell { names, slot } in &self.cells[range] {
+            let listed = &self.cells[range];
+            // Cells lie in order of arrival, so each is a cache miss. In a loop this tight they overlap.
+            let touched =
+                listed.iter().map(|cell| batches.touch(cell.names) ^ cells.slot(cell.slot).touch());
+            std::hint::black_box(touched.fold(0, |all, byte| all ^ byte));
+            for &SortedCell { names, slot } in listed {
                 let cell = cells.slot(slot);
                 let start = markers.len();
                 cell.deleted().inspect(|deleted| deleted.encode(markers));
@@ -130,9 +135,10 @@ impl MemoryCursor {
                     let marker = start..markers.len();
                     (!marker.is_empty()).then_some(Item { slot, timestamp, arrival: names, marker })
                 };
-                // Reading the names is a cache miss, best taken here where many overlap.
-                let deleted_at =
-                    deleted_rows.deleted_at(std::hint::black_box(batches.names_at(names).0));
+                let deleted_at = match deleted_rows.is_empty() {
+                    true => None,
+                    false => deleted_rows.deleted_at(batches.names_at(names).0),
+                };
                 page.extend(marker(LEADING_MARKER));
                 for version in cell.versions(walk.bound, deleted_at).take(most_versions) {
                     let (timestamp, arrival) = (version.timestamp, version.arrival);

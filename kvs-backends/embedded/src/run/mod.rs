@@ -4,6 +4,7 @@ mod cursor;
 mod file;
 mod folder;
 mod pool;
+mod sample;
 mod writer;
 
 use std::ops::Range;
@@ -27,7 +28,7 @@ pub(crate) struct Run {
     pub files: Vec<Arc<TableFile>>,
     /// Has an entry for each deleted range, with its start as the row and its end as the value.
     pub tombstones: Option<Arc<TableFile>>,
-    /// About how much of the older runs lies in the deleted rows.
+    /// About how much of the older runs this one deletes or overwrites.
     pub hidden_bytes: u64,
     deleted_rows: OnceLock<DeletedRows>,
 }

@@ -6,6 +6,7 @@ use stratal_kvs_api::{Entry, Error, Result, Timestamp};
 use stratal_rfile::{Writer, WriterOptions};
 use stratal_vfs::{File, FileCursor};
 
+use super::sample::Sample;
 use super::{Contents, Folder, TableFile, key_at};
 use crate::error::from_file;
 use crate::name::{compare, names_of};
@@ -25,11 +26,12 @@ pub(crate) struct RunWriter<'a> {
     folder: &'a Arc<Folder>,
     files: Vec<Arc<TableFile>>,
     current: Option<OpenFile<'a>>,
+    pub sample: Sample,
 }
 
 impl<'a> RunWriter<'a> {
-    pub(crate) fn new(folder: &'a Arc<Folder>) -> Self {
-        Self { folder, files: Vec::new(), current: None }
+    pub(crate) fn new(folder: &'a Arc<Folder>, is_retained: bool) -> Self {
+        Self { folder, files: Vec::new(), current: None, sample: Sample::new(is_retained) }
     }
 
     /// Appends a version or marker. `starts_cell` tells whether it is the first of its cell.
@@ -42,6 +44,7 @@ impl<'a> RunWriter<'a> {
             Some(file) => file,
             None => self.current.insert(OpenFile::create(self.folder, entry.row)?),
         };
+        self.sample.note(&entry, starts_cell);
         file.append(entry, starts_cell)
     }
 
@@ -98,7 +101,7 @@ impl<'a> OpenFile<'a> {
             block_size_bytes: folder.options.block_size_bytes,
             restart_interval: RESTART_INTERVAL,
             filter_bits_per_column: FILTER_BITS_PER_CELL,
-            compression_threads: 0,
+            compression_threads: 1,
             ..WriterOptions::default()
         };
         let writer =

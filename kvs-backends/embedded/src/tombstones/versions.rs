@@ -18,6 +18,11 @@ pub(crate) fn is_marker(timestamp: Timestamp) -> bool {
 pub(crate) struct DeletedVersions(Vec<(Timestamp, Timestamp)>);
 
 impl DeletedVersions {
+    /// The number of ranges.
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
