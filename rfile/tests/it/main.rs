@@ -8,5 +8,6 @@ mod disk;
 mod json;
 mod scan;
 mod sort;
+mod unsupported;
 mod visibility;
 mod writer;
