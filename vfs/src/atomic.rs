@@ -69,14 +69,20 @@ impl AtomicFile {
     /// Puts the file in place durably, unless the name is taken. The file system needs hard links.
     ///
     /// # Errors
-    /// [`ErrorKind::AlreadyExists`] if it is taken; otherwise as for [`AtomicFile::commit`].
+    /// [`ErrorKind::AlreadyExists`] if it is taken; otherwise the disk's. If the name cannot be made
+    /// durable it is removed again, though a crash can still leave the whole file there.
     #[track_caller]
     pub fn commit_new(mut self) -> io::Result<()> {
         self.sync_content()?;
         let vfs = Arc::clone(&self.temporary.vfs);
         vfs.hard_link(&self.temporary.path, &self.destination)?;
         drop(self.temporary);
-        vfs.sync_dir(parent_dir(&self.destination))
+        let synced = vfs.sync_dir(parent_dir(&self.destination));
+        if synced.is_err() {
+            // A file that was reported as failed must not pass for finished, or block another try.
+            let _ = vfs.remove_file(&self.destination);
+        }
+        synced
     }
 
     /// Removes the temporary files that crashed writers left in `dir`.

@@ -7,7 +7,7 @@ use stratal_rfile::{
     BlockCache, Codec, Error, Reader, ReaderOptions, Result, SortOptions, SortingWriter, Writer,
     WriterOptions,
 };
-use stratal_vfs::sim::{Effect, Fault, Quota, Rot, SimDisk};
+use stratal_vfs::sim::{Effect, Fault, Operation, Quota, Rot, SimDisk};
 
 use crate::data::{Entry, sorted_entries, stored_entries};
 
@@ -91,6 +91,21 @@ fn a_failure_or_crash_at_any_call_leaves_only_whole_files() {
             }
         }
     }
+}
+
+#[test]
+fn a_failed_folder_sync_leaves_no_file_and_the_write_can_be_repeated() -> Result<()> {
+    let entries = entries();
+    let cases: [(Workload, u64); 3] = [(write, 0), (sort, 0), (sort, 1)];
+    for (workload, good_syncs) in cases {
+        let disk = SimDisk::new(0);
+        disk.inject(Fault::once().on(Operation::SyncDir).after(good_syncs));
+        assert!(matches!(workload(&disk, &entries), Err(Error::Io { .. })));
+        assert_eq!(disk.files(), [] as [PathBuf; 0]);
+        workload(&disk, &entries)?;
+        assert!(is_sound(&disk.after_power_loss(), &entries, true));
+    }
+    Ok(())
 }
 
 #[test]
