@@ -17,7 +17,7 @@ pub fn dump(reader: &Reader, encoding: Encoding, output: impl Write) -> Result<u
         Lines { output: BufWriter::with_capacity(64 << 10, output), encoding, digits: Vec::new() };
     let mut entries = 0;
     for group in reader.groups() {
-        let opening = format!(r#"{{"group":{},"row":"#, serde_json::json!(group.name()));
+        let opening = format!(r#"{{"group":{},"row":"#, quoted(group.name()));
         let mut cursor = group.cursor();
         cursor.bypass_cache(true);
         cursor.seek_first()?;
@@ -71,4 +71,13 @@ impl<W: Write> Lines<W> {
 fn as_text(bytes: &[u8]) -> Option<&str> {
     let is_printable = |c: char| !c.is_control() || matches!(c, '\t' | '\n' | '\r');
     str::from_utf8(bytes).ok().filter(|text| text.chars().all(is_printable))
+}
+
+/// A group's name as JSON, with the control characters that JSON lets through escaped too.
+fn quoted(name: Option<&str>) -> String {
+    let escaped = |c: char| match c.is_control() {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    serde_json::json!(name).to_string().chars().map(escaped).collect()
 }

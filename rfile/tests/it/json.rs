@@ -50,6 +50,16 @@ fn a_file_from_a_windows_editor_is_read() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn control_characters_in_a_group_name_are_dumped_as_escapes() -> Result<()> {
+    let opening = r#"{"group":"é\u001b\u007f\u009b","row":"a""#;
+    let reader = written(format!("{opening}}}").as_bytes(), Default::default())?;
+    let mut dump = Vec::new();
+    json::dump(&reader, Encoding::Text, &mut dump)?;
+    assert!(dump.starts_with(opening.as_bytes()), "{}", dump.escape_ascii());
+    Ok(())
+}
+
 #[rstest]
 #[case(br#"{"row":"a"}"#, "line 2: key a")]
 #[case(br#"{"row":"z","colum":"q"}"#, "line 2: unknown field `colum`")]
