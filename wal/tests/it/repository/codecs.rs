@@ -1,3 +1,5 @@
+use std::net::IpAddr;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stratal_vfs::sim::{Fault, SimDisk};
@@ -163,4 +165,29 @@ fn serde_files_open_after_a_defaulted_field_is_added() {
     for (name, age) in [("ada", 36), ("alan", 41)] {
         assert_eq!(repository.get(name).unwrap().fields, WithDefault { emails: vec![], age });
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind")]
+enum Login {
+    Remote { from: IpAddr },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Session {
+    host: IpAddr,
+    first: Login,
+    #[serde(flatten)]
+    last: Login,
+}
+
+#[test]
+fn serde_reads_back_an_address_in_a_tagged_enum_or_a_flattened_field() {
+    let disk = SimDisk::new(0);
+    let host = IpAddr::from([192, 0, 2, 1]);
+    let login = Login::Remote { from: host };
+    let fields = Session { host, first: login.clone(), last: login };
+    let user = User { name: "ada".into(), fields: fields.clone() };
+    open_users(&disk).unwrap().update([Update::Create(user)], true).unwrap();
+    assert_eq!(open_users::<Session>(&disk).unwrap().get("ada").unwrap().fields, fields);
 }
