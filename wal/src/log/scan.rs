@@ -68,7 +68,7 @@ impl Scan {
     /// The next frame, or `None` at the end of the log.
     pub(crate) fn next_frame(&mut self) -> Result<Option<Frame>> {
         if let Some(&segment) =
-            self.segments.get(self.entered).filter(|segment| segment.first == self.next)
+            self.segments.get(self.entered).filter(|segment| segment.first <= self.next)
         {
             self.enter(segment)?;
         }
@@ -109,6 +109,11 @@ impl Scan {
 
     fn enter(&mut self, segment: Segment) -> Result<()> {
         let cursors = self.open_cursors(segment)?;
+        // No segment begins within a frame. Records appended to such a one could never be read.
+        if segment.first < self.next {
+            let stray = cursors.iter().find(|cursor| cursor.frames.is_some());
+            return Err(Error::corrupt(&stray.unwrap_or(&cursors[0]).path, 0));
+        }
         if self.manifest.segments.binary_search(&segment).is_ok()
             && let Some(absent) = cursors.iter().find(|cursor| cursor.frames.is_none())
         {

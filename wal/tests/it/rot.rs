@@ -130,3 +130,15 @@ fn a_snapshot_is_not_taken_for_a_segment() {
     assert_names(try_open_notes(on(&disk)), segment, Rot::SwapBlocks);
     assert!(salvage(DIR, "copy", AfterLoss::Continue, &on(&disk)).unwrap().copied.is_empty());
 }
+
+#[test]
+fn a_stray_segment_that_begins_within_a_batch_is_refused() {
+    let disk = SimDisk::new(0);
+    open_log(on(&disk)).append_batch([1, 2].map(record)).unwrap();
+    let stray = Path::new("wal/00000000000000000002-1of1.log");
+    disk.create(stray).unwrap();
+    assert!(matches!(replay(on(&disk)), Err(Error::Corrupt { file, .. }) if file == stray));
+
+    disk.remove_file(stray).unwrap();
+    assert_eq!(replay(on(&disk)).unwrap(), records(1..=2));
+}
