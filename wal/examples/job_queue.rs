@@ -42,7 +42,7 @@ fn add(queue: &Repository<Job>, tasks: &[String]) -> Result<(), Box<dyn Error>> 
     let next_id = queue.records().iter().map(|job| job.id + 1).max().unwrap_or(1);
     let jobs = (next_id..).zip(tasks).map(|(id, task)| Job { id, task: task.clone(), attempts: 0 });
     queue.update(jobs.map(Update::Create), true)?;
-    println!("{} jobs are waiting", queue.len());
+    println!("jobs waiting: {}", queue.len());
     Ok(())
 }
 
