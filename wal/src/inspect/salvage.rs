@@ -1,11 +1,11 @@
 //! Copying what is intact out of a damaged folder.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::remains::{Remains, guess_manifest};
 use crate::error::if_found;
-use crate::format::{Kind, Manifest, SnapshotWriter, Summary, Tag, records};
+use crate::format::{Kind, Manifest, Segment, SnapshotWriter, Summary, Tag, records};
 use crate::log::{Folders, claim};
 use crate::{Error, Log, LogOptions, Result};
 
@@ -30,6 +30,9 @@ pub struct Salvaged {
     pub lost: Vec<Range<u64>>,
     /// The number of intact log records that were left out because of an earlier loss.
     pub left_out: u64,
+    /// The log files that are gone, or in an extra folder that was not given. They may have held
+    /// records beyond those in `lost`.
+    pub missing_files: Vec<PathBuf>,
     /// Whether the manifest was unreadable. Records lost from either end of the log then go unnoticed.
     pub manifest_lost: bool,
     /// What became of a repository's snapshot.
@@ -52,6 +55,7 @@ impl Salvaged {
     /// not closed can go without a trace.
     pub fn is_complete(&self) -> bool {
         self.lost.is_empty()
+            && self.missing_files.is_empty()
             && !self.manifest_lost
             && self.snapshot.is_none_or(|snapshot| snapshot.lost == Some(0))
     }
@@ -97,6 +101,8 @@ pub fn salvage(
         fresh.start = resume_from;
         snapshot = Some((remains, Summary { resume_from, entries: copied, encoding }));
     }
+    let needed = &manifest.segments[Segment::count_before(&manifest.segments, fresh.start)..];
+    report.missing_files = needed.iter().flat_map(|&segment| folders.missing(segment)).collect();
     fresh.synced = fresh.start;
     fresh.write(vfs, copy)?;
     if let Some((remains, summary)) = snapshot {

@@ -92,6 +92,13 @@ impl Folders {
         (0..segment.partitions).map(move |partition| self.path(segment, partition))
     }
 
+    /// Where the files of a segment that the scan did not find belong.
+    pub(crate) fn missing(&self, segment: Segment) -> impl Iterator<Item = PathBuf> {
+        (0..segment.partitions)
+            .filter(move |&partition| !self.found.contains_key(&(segment, partition)))
+            .map(move |partition| self.path(segment, partition))
+    }
+
     /// Opens a segment file for reading, if it exists.
     pub(crate) fn frames(&self, path: &Path, marker: u32) -> io::Result<Option<FrameReader>> {
         if_found(self.vfs.open(path))?.map(|file| FrameReader::new(file, marker)).transpose()

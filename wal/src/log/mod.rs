@@ -215,7 +215,8 @@ impl Log {
     /// reports failure.
     ///
     /// # Errors
-    /// [`Error::Stopped`], in which case nothing more was written and the folder is still unlocked.
+    /// [`Error::Stopped`], [`Error::Closed`], or [`Error::Io`] if only the removal of a spare file
+    /// failed. The folder is unlocked all the same.
     pub fn close(self) -> Result<()> {
         self.handle.shared.close()
     }

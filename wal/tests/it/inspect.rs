@@ -1,7 +1,7 @@
 use stratal_vfs::Vfs;
 use stratal_vfs::sim::{Rot, SimDisk};
 use stratal_wal::inspect::{AfterLoss, info, salvage, verify};
-use stratal_wal::{Encoding, Error, Repository, Update};
+use stratal_wal::{Encoding, Error, LogOptions, Repository, Update};
 
 use crate::support::*;
 
@@ -115,4 +115,25 @@ fn salvage_knows_a_repository_by_its_log_alone() {
     assert!(!salvage(DIR, "copy", AfterLoss::Stop, &on(&disk)).unwrap().is_complete());
     let copy = Repository::open("copy", NoteCodec, manual(on(&disk))).unwrap();
     assert_eq!(Held::by(&copy), Held::new(&[(1, "a")], &[]));
+}
+
+#[test]
+fn salvage_without_an_extra_folder_is_not_complete() {
+    let disk = SimDisk::new(0);
+    let spread =
+        |disk: &SimDisk| LogOptions { partitions: 2, extra_dirs: vec!["b".into()], ..on(disk) };
+    let log = open_log(spread(&disk));
+    fill(&log, 2);
+    let crashed = disk.after_process_crash();
+
+    // Nothing in the log's own folder tells of the second record.
+    let report = salvage(DIR, "x", AfterLoss::Stop, &on(&crashed)).unwrap();
+    assert_eq!((&report.copied, report.lost.len()), (&(1..2), 0));
+    assert!(!report.is_complete());
+    assert!(
+        matches!(&*report.missing_files, [it] if it.ends_with("00000000000000000001-2of2.log"))
+    );
+
+    let report = salvage(DIR, "y", AfterLoss::Stop, &spread(&crashed)).unwrap();
+    assert!(report.is_complete() && report.copied == (1..3), "{report:?}");
 }
