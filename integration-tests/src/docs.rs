@@ -27,3 +27,7 @@ mod kvs_api {}
 #[cfg(feature = "kvs")]
 #[doc = include_str!("../../docs/kvs-embedded.md")]
 mod kvs_embedded {}
+
+#[cfg(feature = "cluster")]
+#[doc = include_str!("../../docs/cluster.md")]
+mod cluster {}
