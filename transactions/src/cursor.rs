@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use bytes::Bytes;
-
 use crate::range::successor;
 use crate::stored::Stored;
 use crate::table::TableId;
@@ -24,7 +22,7 @@ pub struct Cursor<'t> {
     /// Whether `stored` stands on an entry that is still to be handed out.
     stored_is_ahead: bool,
     /// The transaction's next write in the range.
-    own: Option<(Bytes, Write)>,
+    own: Option<(Vec<u8>, Write<Vec<u8>>)>,
     position: Position,
     /// The whole range is in the read set until the cursor is dropped, which narrows it.
     tracked: Option<usize>,
@@ -34,7 +32,7 @@ pub struct Cursor<'t> {
 enum Position {
     Start,
     Stored,
-    Own(Bytes, Bytes),
+    Own(Vec<u8>, Vec<u8>),
     End,
 }
 
@@ -130,9 +128,9 @@ impl<'t> Cursor<'t> {
             self.stored_is_ahead = has_stored && order.is_gt();
             let value = match write {
                 Write::Set(value) => value,
-                Write::Merge(merge) => {
-                    merge.apply(stored.filter(|_| order.is_eq()).map(|(_, value)| value))?
-                }
+                Write::Merge(merge) => merge
+                    .apply(stored.filter(|_| order.is_eq()).map(|(_, value)| value))?
+                    .map(Vec::from),
             };
             let writes = self.reader.transaction.writes.borrow();
             self.own =

@@ -32,6 +32,9 @@ pub(crate) struct Core {
 pub struct DatabaseOptions {
     /// Refuses writes, also where the backend would take them. Default: false.
     pub read_only: bool,
+    /// Where this process owns the backend, the most memory for values that were read by key, on
+    /// top of the backend's own. Default: 64 MiB.
+    pub cache_bytes: usize,
     /// Where processes share a backend, how long one waits for another that shows no sign of life
     /// before it aborts that one's commit. Give all of them the same. Default: 2 s.
     pub patience: Duration,
@@ -43,7 +46,7 @@ pub struct DatabaseOptions {
 impl Default for DatabaseOptions {
     fn default() -> Self {
         let (patience, sweep_interval) = (Duration::from_secs(2), Some(Duration::from_secs(300)));
-        Self { read_only: false, patience, sweep_interval }
+        Self { read_only: false, cache_bytes: 64 << 20, patience, sweep_interval }
     }
 }
 

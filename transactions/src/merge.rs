@@ -26,6 +26,13 @@ impl Merge {
         })
     }
 
+    pub(crate) fn operand(&self) -> &[u8] {
+        match self {
+            Self::Add { .. } => &[],
+            Self::Min(operand) | Self::Max(operand) => operand,
+        }
+    }
+
     /// The form in which the shared protocol stores it: a byte for its kind, then its operand.
     pub(crate) fn encode(&self) -> Vec<u8> {
         match self {

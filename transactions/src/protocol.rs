@@ -64,7 +64,9 @@ impl Protocol {
             )));
         }
         if let Some(owner) = owner {
-            return Ok(Self::Exclusive(exclusive::Coordinator::new(backend.clone(), owner).into()));
+            return Ok(Self::Exclusive(
+                exclusive::Coordinator::new(backend.clone(), owner, options.cache_bytes).into(),
+            ));
         }
         let coordinator =
             Arc::new(shared::Coordinator::new(backend.clone(), control, options.patience));

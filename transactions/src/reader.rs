@@ -53,7 +53,12 @@ impl<'t> Reader<'t> {
     ) -> Result<Option<T>> {
         let key = key.as_ref();
         self.transaction.check_table(table)?;
-        let own = self.transaction.writes.borrow().get(table.id, key, self.as_of).cloned();
+        let own = self
+            .transaction
+            .writes
+            .borrow()
+            .get(table.id, key, self.as_of)
+            .map(|own| own.to_owned());
         Ok(match own {
             None => self.stored(table, key, read)?,
             Some(Write::Set(value)) => value.as_deref().map(read),
@@ -64,7 +69,7 @@ impl<'t> Reader<'t> {
         })
     }
 
-    /// Calls `visit(position, value)` for each of `keys` that has a value, in their order. It is
+    /// Calls `visit(position, value)` for each of `keys` that has a value, in any order. It is
     /// much cheaper than a call for each, most of all when the keys ascend.
     pub fn get_many<'k>(
         &self,

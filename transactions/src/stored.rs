@@ -15,15 +15,13 @@ impl Transaction {
         key: &[u8],
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<Option<T>> {
-        if let Some(view) = self.shared_view(table) {
-            return Ok(self.shared_value(&view, table, key)?.as_deref().map(read));
+        match &self.database.protocol {
+            Protocol::Exclusive(owner) => owner.read(table, key, self.start_timestamp(), read),
+            Protocol::Shared(coordinator, _) => {
+                let view = coordinator.view(table, self.start_timestamp());
+                Ok(self.shared_value(&view, table, key)?.as_deref().map(read))
+            }
         }
-        let (mut read, mut result) = (Some(read), None);
-        let cell = table::cell(key, self.start_timestamp() + 1);
-        self.database.backend.read_cell(&table.name, cell, &mut |_, contents| {
-            result = value_of(contents).zip(read.take()).map(|(value, read)| read(value));
-        })?;
-        Ok(result)
     }
 
     pub(crate) fn read_many_stored(
@@ -32,16 +30,15 @@ impl Transaction {
         keys: &[&[u8]],
         mut visit: impl FnMut(usize, &[u8]),
     ) -> Result<()> {
-        if let Some(view) = self.shared_view(table) {
-            let values = self.noting_expiry(view.values(keys))?.into_iter().enumerate();
-            values.for_each(|(at, value)| value.iter().for_each(|value| visit(at, value)));
-            return Ok(());
+        let start = self.start_timestamp();
+        let values = match &self.database.protocol {
+            Protocol::Exclusive(owner) => return owner.read_many(table, keys, start, visit),
+            Protocol::Shared(coordinator, _) => coordinator.view(table, start).values(keys),
+        };
+        for (position, value) in self.noting_expiry(values)?.iter().enumerate() {
+            value.iter().for_each(|value| visit(position, value));
         }
-        let bound = self.start_timestamp() + 1;
-        let cells: Vec<_> = keys.iter().map(|key| table::cell(key, bound)).collect();
-        Ok(self.database.backend.read_cells(&table.name, &cells, &mut |at, _, contents| {
-            value_of(contents).into_iter().for_each(|value| visit(at, value));
-        })?)
+        Ok(())
     }
 
     /// Fetches `keys` from a server in one go, so that reading them one by one costs no round

@@ -3,6 +3,11 @@
 //! A key is a row with one fixed column. A value follows a tag byte, because the backend takes
 //! empty contents for a deletion and an empty value is a value here.
 
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+use hashbrown::DefaultHashBuilder;
+
 use crate::kvs::{CellRead, KeyValueService, TableRef, TableWriter};
 use crate::{Error, MAX_KEY_BYTES, Result, Timestamp};
 
@@ -22,6 +27,15 @@ pub struct Table {
 pub(crate) struct TableId {
     pub(crate) database: u32,
     pub(crate) table: u32,
+}
+
+impl TableId {
+    /// One hash of a key serves the write set and the cache.
+    #[inline]
+    pub(crate) fn hash(self, key: &[u8]) -> u64 {
+        static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(Default::default);
+        HASHER.hash_one((self.table, key))
+    }
 }
 
 impl Table {

@@ -89,9 +89,7 @@ impl Transaction {
     pub fn put(&self, table: &Table, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<()> {
         let (key, value) = (key.as_ref(), value.as_ref());
         self.check_write(table, key, value)?;
-        let mut writes = self.writes.borrow_mut();
-        let value = writes.copy(value);
-        writes.push(table, key, Write::Set(Some(value)));
+        self.writes.borrow_mut().push(table, key, Write::Set(Some(value)));
         Ok(())
     }
 
@@ -180,16 +178,18 @@ impl Transaction {
             let problem = format!("the table {} was not made by `table_with_merges`", table.name());
             return Err(Error::InvalidArgument(problem));
         }
-        let merge = merge(self.writes.borrow_mut().copy(operand));
-        let earlier = self.writes.borrow().get(table.id, key, usize::MAX).cloned();
-        let write = match earlier {
-            None => Write::Merge(merge),
-            Some(Write::Merge(earlier)) if let Some(both) = earlier.then(&merge) => {
-                Write::Merge(both)
-            }
-            Some(_) => Write::Set(merge.apply(self.get(table, key)?.as_deref())?),
+        let merge = merge(bytes::Bytes::copy_from_slice(operand));
+        let combined = match self.writes.borrow().get(table.id, key, usize::MAX) {
+            None => Some(merge.clone()),
+            Some(Write::Merge(earlier)) => earlier.then(&merge),
+            Some(Write::Set(_)) => None,
         };
-        self.writes.borrow_mut().push(table, key, write);
+        if let Some(combined) = combined {
+            self.writes.borrow_mut().push(table, key, Write::Merge(combined.into()));
+        } else {
+            let value = merge.apply(self.get(table, key)?.as_deref())?;
+            self.writes.borrow_mut().push(table, key, Write::Set(value.as_deref()));
+        }
         Ok(())
     }
 

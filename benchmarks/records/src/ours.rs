@@ -10,7 +10,7 @@ use prost::Message;
 use stratal_kvs_embedded::{EmbeddedOptions, EmbeddedStore};
 use stratal_record_layer::prelude::*;
 use stratal_record_layer::prost_reflect::DynamicMessage;
-use stratal_record_layer::{RecordTransaction, Records, ReindexOptions};
+use stratal_record_layer::{DatabaseOptions, RecordTransaction, Records, ReindexOptions};
 
 use crate::{Ask, Flight, INDEXES, LATER_INDEX, Store, Tally};
 
@@ -71,7 +71,12 @@ impl<T: Interface> Store for Ours<T> {
     fn create(folder: &Path) -> Result<Self> {
         let schema = Schema::builder().record::<Flight>(["time_hour", "carrier", "flight"]);
         let schema = INDEXES.iter().fold(schema, |schema, key| schema.index("Flight", index(key)));
-        let engine = EmbeddedStore::open(folder, EmbeddedOptions::default())?;
+        // With the database's own cache, that makes the 256 MiB that SQLite has.
+        let memory_budget_bytes = (256 << 20) - DatabaseOptions::default().cache_bytes;
+        let engine = EmbeddedStore::open(
+            folder,
+            EmbeddedOptions { memory_budget_bytes, ..Default::default() },
+        )?;
         let db = Database::new(Arc::new(engine.clone()))?;
         let store = RecordStore::builder().schema(schema.build()?).open(&db)?;
         Ok(Self { engine, store, interface: PhantomData })

@@ -15,15 +15,15 @@ struct Row {
     g: i32,
     #[prost(int64, tag = 2)]
     id: i64,
-    #[prost(int64, optional, tag = 3)]
+    #[prost(int64, optional, tag = 6)]
     n: Option<i64>,
-    #[prost(double, optional, tag = 4)]
+    #[prost(double, optional, tag = 12)]
     x: Option<f64>,
-    #[prost(string, optional, tag = 5)]
+    #[prost(string, optional, tag = 16)]
     s: Option<String>,
-    #[prost(uint32, tag = 6)]
+    #[prost(uint32, tag = 17)]
     z: u32,
-    #[prost(int32, repeated, tag = 7)]
+    #[prost(int32, repeated, tag = 18)]
     list: Vec<i32>,
 }
 

@@ -186,8 +186,9 @@ impl RecordTransaction<'_> {
 }
 
 impl<'t> Maintenance<'t> {
+    /// A small table, since scanning a large one that is being written makes it sort its news.
     pub(super) fn build_table(&self) -> &'t Table {
-        &self.tx.store.tables.indexes
+        &self.tx.store.tables.meta
     }
 
     fn marks(&self) -> Prefix {

@@ -70,6 +70,9 @@ impl Entries {
             Ok(())
         })?;
         let key_of = |&[start, middle, _]: &[usize; 3]| &bytes[start..middle];
+        if spans.len() < 2 {
+            return Ok(());
+        }
         spans.sort_by_key(key_of);
         // A record is in a value index, or counts in a group, once however often its list says so.
         if index.has_value_entries() || index.kind() == IndexKind::Count {

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 100;
 pub(crate) enum Layout {
     /// As they are stored.
     Ordered,
-    /// Out of order, or with values that later ones override. Encoding it again orders it.
+    /// Out of order, or with padded tags or overridden values. Encoding it again mends that.
     Unordered,
 }
 
@@ -41,7 +41,9 @@ impl Shapes {
         let mut previous = 0;
         let mut oneofs = SmallVec::<[i32; 4]>::new();
         while !bytes.is_empty() {
+            let before = bytes.len();
             let (number, wire_type) = wire::take_tag(&mut bytes).ok_or_else(malformed)?;
+            let is_padded = before - bytes.len() > prost::encoding::key_len(number);
             let value = wire::take_value(wire_type, &mut bytes).ok_or_else(malformed)?;
             let Some(member) = message.member(number) else {
                 return Err(format!("the schema's {} has no field number {number}", name()));
@@ -55,7 +57,7 @@ impl Shapes {
             }
             let overrides = number == previous && !member.shape.repeated
                 || member.oneof.is_some_and(|oneof| oneofs.contains(&oneof));
-            if number < previous || overrides {
+            if number < previous || overrides || is_padded {
                 *layout = Layout::Unordered;
             } else if let Some(oneof) = member.oneof {
                 oneofs.push(oneof);

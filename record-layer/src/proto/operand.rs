@@ -24,7 +24,7 @@ impl TypedField {
     #[inline]
     pub(crate) fn pack(&self, value: &Element, out: &mut Vec<u8>) -> Result<()> {
         let double = match *value {
-            Element::Int(value) => Some(value as f64),
+            Element::Int(value) if !self.shape.is_integer() => Some(value as f64),
             Element::Float(value) => Some(f64::from(value)),
             Element::Double(value) => Some(value),
             _ => None,

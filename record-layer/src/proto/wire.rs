@@ -23,7 +23,7 @@ impl<'a> Raw<'a> {
 }
 
 /// Cuts a field's number and wire type off `message`.
-#[inline]
+#[inline(always)]
 pub(crate) fn take_tag(message: &mut &[u8]) -> Option<(u32, u8)> {
     let tag = u32::try_from(take_varint(message)?).ok()?;
     Some((tag >> 3, tag as u8 & 7))
@@ -34,7 +34,7 @@ const FIXED_64: u8 = WireType::SixtyFourBit as u8;
 pub(crate) const DELIMITED: u8 = WireType::LengthDelimited as u8;
 const FIXED_32: u8 = WireType::ThirtyTwoBit as u8;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn take_value<'a>(wire_type: u8, message: &mut &'a [u8]) -> Option<Raw<'a>> {
     Some(match wire_type {
         VARINT => Raw::Number(take_varint(message)?),
@@ -50,7 +50,7 @@ pub(crate) fn take_value<'a>(wire_type: u8, message: &mut &'a [u8]) -> Option<Ra
     })
 }
 
-#[inline]
+#[inline(always)]
 fn take_varint(message: &mut &[u8]) -> Option<u64> {
     match **message {
         [byte @ ..0x80, ref rest @ ..] => {
@@ -61,7 +61,13 @@ fn take_varint(message: &mut &[u8]) -> Option<u64> {
             *message = rest;
             Some(u64::from(low & 0x7f) | u64::from(high) << 7)
         }
-        _ => prost::encoding::decode_varint(message).ok(),
+        _ => {
+            // Through a copy, so that `message` can stay in registers on the usual paths.
+            let mut rest = *message;
+            let value = prost::encoding::decode_varint(&mut rest).ok()?;
+            *message = rest;
+            Some(value)
+        }
     }
 }
 

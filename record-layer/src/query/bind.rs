@@ -132,7 +132,7 @@ impl<'a> Scope<'a> {
             }
             true => (values.complement(), format!("NOT {name} {shown}")),
         };
-        Ok(Test { path, values, is_selective: !is_negated && !is_unequal, shown })
+        Ok(Test::new(path, values, !is_negated && !is_unequal, shown))
     }
 
     /// A predicate's values, and the predicate as SQL.

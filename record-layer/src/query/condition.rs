@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use super::screen::Screen;
 use crate::key_set::KeySet;
 use crate::proto::FieldPath;
 use crate::proto::wire::Raw;
@@ -26,6 +27,13 @@ pub(super) struct Test {
     /// False for a negation, which keeps too much for an index to be worth using.
     pub(super) is_selective: bool,
     pub(super) shown: String,
+    screen: Option<Screen>,
+}
+
+impl Test {
+    pub(super) fn new(path: FieldPath, values: KeySet, is_selective: bool, shown: String) -> Self {
+        Self { screen: Screen::new(&path, &values), path, values, is_selective, shown }
+    }
 }
 
 /// Some element of the list meets `inner` or, if negated, it has elements and none does.
@@ -54,12 +62,10 @@ impl Condition {
         let tests: Option<Vec<_>> = parts.iter().map(Self::as_test).collect();
         match tests.as_deref() {
             Some(tests @ [first, _, ..]) if tests.iter().all(|test| test.path == first.path) => {
-                Self::Test(Test {
-                    path: first.path.clone(),
-                    values: tests.iter().flat_map(|test| test.values.ranges()).cloned().collect(),
-                    is_selective: tests.iter().all(|test| test.is_selective),
-                    shown: format!("({})", joined(&parts, " OR ")),
-                })
+                let values = tests.iter().flat_map(|test| test.values.ranges()).cloned().collect();
+                let is_selective = tests.iter().all(|test| test.is_selective);
+                let shown = format!("({})", joined(&parts, " OR "));
+                Self::Test(Test::new(first.path.clone(), values, is_selective, shown))
             }
             _ => Self::unless_single(parts, Self::Any),
         }
@@ -76,6 +82,17 @@ impl Condition {
     /// The conditions that must all hold for this one to.
     pub(super) fn conjuncts(&self) -> &[Self] {
         if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
+    }
+
+    /// False only if [`holds`](Self::holds) is too, and quicker.
+    #[inline]
+    pub(super) fn may_hold(&self, record: &[u8], scratch: &mut Vec<u8>) -> bool {
+        match self {
+            Self::Test(Test { screen: Some(screen), values, .. }) => {
+                screen.may_pass(record, values, scratch)
+            }
+            _ => true,
+        }
     }
 
     /// `scratch` spares an allocation for each value.

@@ -149,13 +149,16 @@ impl Source for Scan<'_> {
         };
         let (steps, scratch) = (&*self.steps, &mut self.scratch);
         let branch = &steps.branches[self.branch];
-        let mut is_selected =
-            branch.residual.iter().all(|condition| condition.holds(Raw::Bytes(record), scratch))
-                && !steps
-                    .alternatives
-                    .iter()
-                    .take(self.branch)
-                    .any(|earlier| earlier.holds(Raw::Bytes(record), scratch));
+        let mut is_selected = branch
+            .residual
+            .iter()
+            .all(|condition| condition.may_hold(record, scratch))
+            && branch.residual.iter().all(|condition| condition.holds(Raw::Bytes(record), scratch))
+            && !steps
+                .alternatives
+                .iter()
+                .take(self.branch)
+                .any(|earlier| earlier.holds(Raw::Bytes(record), scratch));
         if let Some(index) = branch.index.as_ref().filter(|_| is_selected && branch.may_repeat) {
             // A record comes at the lowest of its entries in the scan, which any page can tell.
             self.entries.collect(index, Some(&RawRecord::new(&steps.record_type, key, record)))?;

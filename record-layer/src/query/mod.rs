@@ -10,6 +10,7 @@ mod filter;
 mod index_fetch;
 mod plan;
 mod planner;
+mod screen;
 mod sort;
 mod spill;
 mod sql;

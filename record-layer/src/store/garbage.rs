@@ -15,7 +15,7 @@ impl RecordStore {
         let garbage = self.read(|tx| Ok(tx.state()?.header.garbage.clone()))?;
         let tables = &self.shared.tables;
         for &space in &garbage {
-            for table in [&tables.indexes, &tables.totals, &tables.feed] {
+            for table in [&tables.indexes, &tables.totals, &tables.feed, &tables.meta] {
                 self.clear(table, &self.shared.prefix.child(space))?;
             }
         }

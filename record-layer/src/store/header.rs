@@ -83,7 +83,8 @@ impl IndexHeader {
 
 impl Header {
     pub(super) fn new() -> Self {
-        Self { format: FORMAT, ..Self::default() }
+        // Spaces 0 and 1 are the header and the schema.
+        Self { format: FORMAT, next_space: 2, ..Self::default() }
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {

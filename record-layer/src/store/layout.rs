@@ -4,8 +4,9 @@
 //! records.meta     ("directory", path...)       the store's number
 //!                  (store, 0)                   the header
 //!                  (store, 1)                   the schema
+//!                  (store, space, ...)          how far an index's build is
 //! records.data     (store, type key, key...)    a record's protobuf bytes
-//! records.indexes  (store, space, ...)          an index's entries or build progress
+//! records.indexes  (store, space, ...)          an index's entries
 //! records.totals   (store, space, ...)          an index's counts, sums, extremes or ranks
 //! records.feed     (store, space, ...)          a subscription's changes or note
 //! ```
@@ -98,9 +99,12 @@ impl Prefix {
         Self(packed.as_slice().into())
     }
 
+    #[inline]
     pub(crate) fn key(&self, rest: &[u8]) -> SmallVec<[u8; 64]> {
-        let mut key = SmallVec::from_slice(self);
-        key.extend_from_slice(rest);
+        let mut key = SmallVec::from_elem(0, self.len() + rest.len());
+        let (ours, theirs) = key.split_at_mut(self.len());
+        ours.copy_from_slice(self);
+        theirs.copy_from_slice(rest);
         key
     }
 

@@ -49,7 +49,7 @@ pub(crate) fn element(element: &Element, out: &mut Vec<u8>) {
 pub(crate) fn escaped(code: u8, bytes: &[u8], out: &mut Vec<u8>) {
     out.push(code);
     let mut rest = bytes;
-    while let Some(zero) = rest.iter().position(|&byte| byte == 0) {
+    while let Some(zero) = memchr::memchr(0, rest) {
         out.extend_from_slice(&rest[..=zero]);
         out.push(AFTER);
         rest = &rest[zero + 1..];
@@ -61,6 +61,14 @@ pub(crate) fn escaped(code: u8, bytes: &[u8], out: &mut Vec<u8>) {
 #[inline]
 pub(crate) fn int(value: i128, out: &mut Vec<u8>) {
     let magnitude = value.unsigned_abs();
+    if let Ok(magnitude @ 1..) = u64::try_from(magnitude) {
+        // A copy of fixed size that is then cut short beats one of the right size.
+        let (length, end) = (8 - magnitude.leading_zeros() as u8 / 8, out.len());
+        let bytes = magnitude << (64 - 8 * length);
+        out.push(if value < 0 { ZERO - length } else { ZERO + length });
+        out.extend_from_slice(&if value < 0 { !bytes } else { bytes }.to_be_bytes());
+        return out.truncate(end + 1 + usize::from(length));
+    }
     let zeros = magnitude.leading_zeros() as usize / 8;
     signed_magnitude(value < 0, &magnitude.to_be_bytes()[zeros..], out);
 }

@@ -37,7 +37,7 @@ fn length(packed: &[u8], depth: usize) -> Option<usize> {
         BYTES | STRING => {
             let mut end = 1;
             loop {
-                end += packed[end..].iter().position(|&byte| byte == NULL)? + 1;
+                end += memchr::memchr(NULL, &packed[end..])? + 1;
                 if packed.get(end) != Some(&AFTER) {
                     break end;
                 }

@@ -56,6 +56,19 @@ fn text_in_a_value_stays_text() -> Result<()> {
 }
 
 #[test]
+fn bytes_in_an_unusual_encoding_are_stored_in_the_usual_one() -> Result<()> {
+    let store = items();
+    for unusual in
+        [&b"\x12\x01a\x08\x01"[..], b"\x08\x07\x08\x01\x12\x01a", b"\x08\x01\x92\x00\x01a"]
+    {
+        store.run(|tx| tx.raw("Item")?.save_bytes(unusual))?;
+        let stored = store.read(|tx| tx.raw("Item")?.load(1))?.unwrap();
+        assert_eq!(stored.bytes(), b"\x08\x01\x12\x01a");
+    }
+    Ok(())
+}
+
+#[test]
 fn wrong_keys_and_names_are_refused() {
     let store = items();
     assert!(message(store.load::<Item>("1")).contains("holds integers"));

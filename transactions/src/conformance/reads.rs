@@ -97,6 +97,7 @@ pub(super) fn every_read_form_sees_own_writes(db: &Database, table: &Table) -> R
                 found.push((all_keys[at].clone(), value.to_vec()));
             },
         )?;
+        found.sort();
         assert_eq!(found, Vec::from_iter(model.clone()));
         tx.commit()?;
     }

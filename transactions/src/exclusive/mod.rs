@@ -5,13 +5,17 @@
 //! for the disk outside the lock, sharing the sync, and only then do new snapshots include it:
 //! nobody reads what a power failure could take back.
 
+mod cache;
 mod history;
+mod read;
 mod snapshots;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use self::cache::ValueCache;
 use self::history::History;
 use self::snapshots::Snapshots;
 use crate::kvs::{self, ExclusiveCommit, KeyValueService, LATEST, TableRef, Ticket, WriteBatch};
@@ -27,6 +31,7 @@ pub(crate) struct Coordinator {
     /// Never taken while `snapshots` is held.
     commits: Mutex<Commits>,
     snapshots: Mutex<Snapshots>,
+    cache: ValueCache,
 }
 
 #[derive(Debug)]
@@ -38,11 +43,16 @@ struct Commits {
 }
 
 impl Coordinator {
-    pub(crate) fn new(backend: Arc<dyn KeyValueService>, owner: Box<dyn ExclusiveCommit>) -> Self {
+    pub(crate) fn new(
+        backend: Arc<dyn KeyValueService>,
+        owner: Box<dyn ExclusiveCommit>,
+        cache_bytes: usize,
+    ) -> Self {
         let last = owner.highest_timestamp();
         owner.advance_horizon(last + 1);
         let commits = Mutex::new(Commits { last, history: History::default(), failure: None });
-        Self { backend, owner, commits, snapshots: Mutex::new(Snapshots::new(last)) }
+        let (snapshots, cache) = (Mutex::new(Snapshots::new(last)), ValueCache::new(cache_bytes));
+        Self { backend, owner, commits, snapshots, cache }
     }
 
     pub(crate) fn create_table(&self, table: &TableRef, metadata: &[u8]) -> Result<()> {
@@ -80,14 +90,15 @@ impl Coordinator {
         reads: ReadSet,
         writes: WriteSet,
     ) -> Result<Timestamp> {
-        let reads = reads.sorted();
+        // Sorting what was read can wait until there is a commit to check it against.
+        let reads = LazyCell::new(|| reads.sorted());
         let mut batch = writes.empty_batch();
         let mut has_merges = false;
         for (table, entries) in writes.tables() {
             let mut cells = batch.table(&table.name);
             for (key, write) in entries {
                 match write {
-                    Write::Set(value) => table::write_cell(&mut cells, key, value.as_deref())?,
+                    Write::Set(value) => table::write_cell(&mut cells, key, value)?,
                     Write::Merge(_) => has_merges = true,
                 }
             }
@@ -111,6 +122,7 @@ impl Coordinator {
         }
         let timestamp = commits.last + 1;
         batch.set_timestamp(timestamp)?;
+        self.cache.forget(writes.hashes(), timestamp);
         let ticket = self.owner.append(&batch).map_err(|error| commits.failed_append(error))?;
         commits.last = timestamp;
         commits.history.push(timestamp, writes, ticket.clone());

@@ -66,7 +66,7 @@ impl Coordinator {
                         continue;
                     }
                 };
-                table::write_cell(&mut cells, key, value.as_deref())?;
+                table::write_cell(&mut cells, key, value)?;
                 if table.has_merges {
                     let row = self.view(table, start).row(key)?;
                     let mut merges = row.iter().filter(|cell| cell.is_merge());
@@ -122,7 +122,7 @@ impl View<'_> {
 }
 
 fn set_keys<'w>(
-    entries: impl Iterator<Item = (&'w [u8], &'w Write)>,
+    entries: impl Iterator<Item = (&'w [u8], Write<&'w [u8]>)>,
 ) -> impl Iterator<Item = &'w [u8]> {
     entries.filter(|(_, write)| matches!(write, Write::Set(_))).map(|(key, _)| key)
 }

@@ -138,7 +138,7 @@ impl Coordinator {
         for key in keys {
             // A key whose merges do not fit its value stays as it is, for its readers to report.
             if let Ok(value) = value_of(&self.view(table, start).row(key)?) {
-                writes.push(table, key, Write::Set(value));
+                writes.push(table, key, Write::Set(value.as_deref()));
             }
         }
         self.commit_checking(start, &ReadSet::default().sorted(), &writes, &[]).map(drop)

@@ -12,8 +12,12 @@ use crate::kvs::{KeyValueService, LATEST, NameRange, Scan, Versions};
 use crate::protocol::Protocol;
 use crate::{Database, DatabaseOptions, Error, Result, Table};
 
-const HASTY: DatabaseOptions =
-    DatabaseOptions { read_only: false, patience: Duration::ZERO, sweep_interval: None };
+const HASTY: DatabaseOptions = DatabaseOptions {
+    read_only: false,
+    cache_bytes: 0,
+    patience: Duration::ZERO,
+    sweep_interval: None,
+};
 
 fn process(network: &std::sync::Arc<Network>, client: usize, options: DatabaseOptions) -> Database {
     Database::with_options(network.connect(client), options).unwrap()
