@@ -31,3 +31,11 @@ mod kvs_embedded {}
 #[cfg(feature = "cluster")]
 #[doc = include_str!("../../docs/cluster.md")]
 mod cluster {}
+
+#[cfg(feature = "records")]
+#[doc = include_str!("../../docs/transactions.md")]
+mod transactions {}
+
+#[cfg(feature = "records")]
+#[doc = include_str!("../../docs/records.md")]
+mod records {}

@@ -1,5 +1,6 @@
 //! Moves a database to another backend.
 
+use crate::kvs::TableRef;
 use crate::protocol::{COPY_MARKER_TABLE, system_table};
 use crate::table::list_tables;
 use crate::{Cursor, Database, Error, Result, Table, Transaction};
@@ -25,7 +26,8 @@ impl Database {
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidArgument`] if the target has any table, and any failure of either side.
+    /// [`Error::InvalidArgument`] if the target has any table, or this database one that is not
+    /// transactional; and any failure of either side.
     pub fn copy_to(
         &self,
         target: &Database,
@@ -36,6 +38,13 @@ impl Database {
         }
         if target.backend().tables()?.keys().any(|table| !table.is_system()) {
             return Err(Error::InvalidArgument("the target of a copy must be empty".into()));
+        }
+        let (ours, all) = (list_tables(&**self.backend())?, self.backend().tables()?);
+        let is_foreign =
+            |name: &&TableRef| !name.is_system() && ours.iter().all(|t| t.name != **name);
+        if let Some(name) = all.keys().find(is_foreign) {
+            let problem = format!("the table {name} is not transactional, so it cannot be copied");
+            return Err(Error::InvalidArgument(problem));
         }
         let marker = system_table(COPY_MARKER_TABLE);
         target.backend().create_tables(&[(&marker, b"")])?;

@@ -43,6 +43,8 @@ impl Transaction {
 
     /// Fetches `keys` from a server in one go, so that reading them one by one costs no round
     /// trips. It replaces what was fetched from the table before, and does not count as a read.
+    /// It returns the size of the values.
+    ///
     /// Where the store is in this process it does nothing, and does not even look at `keys`.
     ///
     /// # Errors
@@ -52,15 +54,17 @@ impl Transaction {
         &self,
         table: &Table,
         keys: impl IntoIterator<Item: Into<Vec<u8>>>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         self.check_table(table)?;
-        let Some(view) = self.shared_view(table) else { return Ok(()) };
+        let Some(view) = self.shared_view(table) else { return Ok(0) };
         let keys = keys.into_iter().map(Into::into).filter(|key| table::is_storable(key));
         let keys: Vec<Vec<u8>> = keys.collect();
         let values = view.values(&keys.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        let fetched = keys.into_iter().zip(self.noting_expiry(values)?).collect();
+        let values = self.noting_expiry(values)?;
+        let bytes = values.iter().flatten().map(Bytes::len).sum();
+        let fetched = keys.into_iter().zip(values).collect();
         self.prefetched.borrow_mut().get_or_insert_default().insert(table.id, fetched);
-        Ok(())
+        Ok(bytes)
     }
 
     pub(crate) fn scan_stored(

@@ -1,7 +1,7 @@
 //! Building indexes over existing records.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -71,7 +71,7 @@ pub(super) fn indexes_built_beside_writers_agree_with_the_records(site: &Site<'_
     let store =
         site.open(with_aggregates(unindexed()).index("User", Index::value("value", "score")))?;
     save_users(&store, 60)?;
-    let is_done = AtomicBool::new(false);
+    let (is_done, commits) = (AtomicBool::new(false), AtomicU64::new(0));
     let write = |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         while !is_done.load(Ordering::Relaxed) {
@@ -80,6 +80,7 @@ pub(super) fn indexes_built_beside_writers_agree_with_the_records(site: &Site<'_
                 ..0 => store.delete::<User>((id % 3, id)).map(drop),
                 _ => store.save(&user(id as i64 % 3, id, score)).map(drop),
             };
+            commits.fetch_add(changed.is_ok().into(), Ordering::Relaxed);
             changed.or_else(|error| if error.is_retryable() { Ok(()) } else { Err(error) })?;
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
@@ -96,6 +97,7 @@ pub(super) fn indexes_built_beside_writers_agree_with_the_records(site: &Site<'_
             .try_for_each(|writer| writer.join().expect("a writer panicked"))
             .and(built)
     })?;
+    assert!(commits.into_inner() > 0, "nothing was written during the builds");
     let check = store.check()?;
     assert!(check.indexes.iter().all(|index| index.verdict == Verdict::Agrees), "{check:?}");
     Ok(())

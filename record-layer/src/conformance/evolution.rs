@@ -22,6 +22,7 @@ pub(super) fn a_client_with_an_old_schema_is_stale(site: &Site<'_>) -> Result<()
     for mode in [OpenMode::Unchecked, OpenMode::Lazy] {
         let store = old.clone().mode(mode).open(site.db)?;
         assert_eq!(store.list::<User>(field("score").ge(0))?, [user(1, 1, 1)]);
+        assert_fails!(store.save(&user(1, 3, 3)), Error::StaleSchema(_));
     }
     assert_consistent(&checked.reopen()?)
 }

@@ -44,7 +44,7 @@ impl<'t> RangeScan<'t> {
         Self { reader, table, prefix_len: prefix.len(), reverse, ranges, cursor: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self) -> Result<bool> {
         loop {
             if let Some(cursor) = &mut self.cursor
@@ -57,7 +57,7 @@ impl<'t> RangeScan<'t> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn entry(&self) -> (&[u8], &[u8]) {
         let (key, value) = self.cursor().entry();
         (&key[self.prefix_len..], value)

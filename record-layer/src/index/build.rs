@@ -67,7 +67,7 @@ impl ReindexOptions {
     /// As fast as possible, in large transactions.
     pub fn unthrottled() -> Self {
         let progress_interval = Duration::from_millis(100);
-        Self { limit: 10_000, records_per_second: None, progress_interval, ..Self::default() }
+        Self { limit: 4_000, records_per_second: None, progress_interval, ..Self::default() }
     }
 }
 

@@ -5,7 +5,7 @@ use stratal_transactions::Table;
 use super::entries::{Entries, has_null, split, weight};
 use super::rank::RankedSet;
 use crate::cursor::RangeScan;
-use crate::key_set::{KeyRange, extensions};
+use crate::key_set::{KeyRange, after, extensions, successor};
 use crate::record::stored_tuple;
 use crate::store::header::Placement;
 use crate::{
@@ -138,7 +138,7 @@ impl<'t> Maintenance<'t> {
             return Ok(());
         }
         let columns = self.columns_of(entry)?;
-        if self.index.stored().count_ties || !self.has_other(columns, entry)? {
+        if self.index.stored().count_ties || !self.has_tie(columns, entry)? {
             let (group, score) = split(columns, self.index.group_width())?;
             RankedSet::new(self, group).add(score, delta)?;
         }
@@ -167,6 +167,13 @@ impl<'t> Maintenance<'t> {
 
     pub(super) fn columns_of<'e>(&self, entry: &'e [u8]) -> Result<&'e [u8]> {
         Ok(split(entry, self.index.key_columns().len())?.0)
+    }
+
+    /// As [`has_other`](Self::has_other), looking outwards from `entry`: a transaction that deletes
+    /// many ties would otherwise walk over all its deletions for each.
+    fn has_tie(&self, columns: &[u8], entry: &[u8]) -> Result<bool> {
+        Ok(self.scan_entries(successor(entry)..after(columns), false).advance()?
+            || self.scan_entries(columns.to_vec()..entry.to_vec(), true).advance()?)
     }
 
     /// Whether an entry other than `entry` has these columns.

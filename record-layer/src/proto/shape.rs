@@ -62,7 +62,7 @@ impl FieldShape {
     /// Appends a value as a tuple element. A message stands for "not null".
     ///
     /// Numbers that are equal pack alike: -0.0 as 0.0, and every NaN as the one above infinity.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pack(&self, value: Option<Raw<'_>>, out: &mut Vec<u8>) {
         let Some(value) = value else { return out.push(pack::NULL) };
         match self.kind {

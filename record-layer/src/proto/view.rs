@@ -65,6 +65,8 @@ impl<'a> MessageView<'a> {
         let occurrences = std::iter::from_fn(move || {
             loop {
                 let member = *members.peek()?;
+                // A handle with an older schema may meet fields that it does not know.
+                while stored.next_if(|&(number, ..)| number < member.shape.number).is_some() {}
                 let found = stored.next_if(|&(number, ..)| number == member.shape.number);
                 if found.is_none() || !member.shape.repeated {
                     members.next();

@@ -82,9 +82,14 @@ pub(crate) fn fields(mut message: &[u8]) -> impl Iterator<Item = (u32, u8, Raw<'
 
 /// The value of a singular field in a checked message.
 #[inline]
-pub(crate) fn find(message: &[u8], wanted: u32) -> Option<Raw<'_>> {
-    let (number, _, value) = fields(message).find(|&(number, ..)| number >= wanted)?;
-    (number == wanted).then_some(value)
+pub(crate) fn find(mut message: &[u8], wanted: u32) -> Option<Raw<'_>> {
+    loop {
+        let (number, wire_type) = take_tag(&mut message)?;
+        if number >= wanted {
+            return take_value(wire_type, &mut message).filter(|_| number == wanted);
+        }
+        take_value(wire_type, &mut message)?;
+    }
 }
 
 /// The values in one occurrence of a field whose elements have `wire_type`: several if it is packed.

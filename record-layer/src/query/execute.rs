@@ -12,6 +12,9 @@ use crate::index::Entries;
 use crate::proto::wire::{self, Raw};
 use crate::{Error, Plan, RawRecord, RecordTransaction, Result, ScanOptions};
 
+/// A smaller record has too few entries for it to matter that each of them reads it.
+const REMEMBERED_RECORD_BYTES: usize = 256;
+
 impl Plan {
     pub(crate) fn start<'t>(
         &self,
@@ -159,14 +162,12 @@ impl Source for Scan<'_> {
                 .iter()
                 .take(self.branch)
                 .any(|earlier| earlier.holds(Raw::Bytes(record), scratch));
+        let mut lowest = None;
         if let Some(index) = branch.index.as_ref().filter(|_| is_selected && branch.may_repeat) {
             // A record comes at the lowest of its entries in the scan, which any page can tell.
             self.entries.collect(index, Some(&RawRecord::new(&steps.record_type, key, record)))?;
-            let lowest = self
-                .entries
-                .iter()
-                .map(|(entry, _)| entry)
-                .find(|entry| branch.keys.contains(entry));
+            let mut entries = self.entries.iter().map(|(entry, _)| entry);
+            lowest = entries.find(|entry| branch.keys.contains(entry));
             is_selected = lowest == Some(self.input.position());
         }
         if let Some(select) =
@@ -179,7 +180,14 @@ impl Source for Scan<'_> {
                 wire::put(number, wire_type, value, &mut self.projection);
             }
         }
-        Ok(Some(Step { bytes: key.len() + record.len(), is_selected }))
+        let bytes = key.len() + record.len();
+        if let Input::Index(fetch) = &mut self.input
+            && branch.may_repeat
+            && bytes > REMEMBERED_RECORD_BYTES
+        {
+            fetch.remember(lowest.map(<[u8]>::to_vec));
+        }
+        Ok(Some(Step { bytes, is_selected }))
     }
 
     fn item(&self) -> (&[u8], &[u8]) {

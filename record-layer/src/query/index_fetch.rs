@@ -1,5 +1,6 @@
 //! Scans an index and fetches the entries' records, many at a time.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use stratal_transactions::Reader;
@@ -14,6 +15,7 @@ use crate::{IndexInfo, RecordType, Result};
 const FIRST_BATCH: usize = 32;
 const LARGEST_BATCH: usize = 512;
 const BATCH_BYTES: usize = 256 << 10;
+const MOST_REMEMBERED_RECORDS: usize = 1 << 14;
 
 pub(super) struct IndexFetch<'t> {
     store: &'t Shared,
@@ -22,16 +24,22 @@ pub(super) struct IndexFetch<'t> {
     batch_size: usize,
     keys: Vec<u8>,
     records: Vec<u8>,
+    /// How much of `records` the batch took. A record that was put off comes after that.
+    batch_bytes: usize,
     rows: Vec<Row>,
+    /// For large records with many entries, the only entry at which each is a result, if any.
+    results: HashMap<Vec<u8>, Option<Vec<u8>>>,
     /// How many of `rows` have been handed out.
     taken: usize,
 }
 
 struct Row {
     entry: Range<usize>,
-    /// With the store's prefix. Empty for an entry of another record type.
+    /// With the store's prefix. Empty for an entry that is known to give no result.
     key: Range<usize>,
     record: Option<Range<usize>>,
+    /// Whether the record exists, and did not fit in the batch.
+    is_put_off: bool,
 }
 
 impl<'t> IndexFetch<'t> {
@@ -43,7 +51,19 @@ impl<'t> IndexFetch<'t> {
     ) -> Self {
         let (batch_size, rows) = (wanted.clamp(1, FIRST_BATCH), Vec::with_capacity(FIRST_BATCH));
         let (keys, records) = (Vec::with_capacity(4096), Vec::with_capacity(4096));
-        Self { store, reader, entries, batch_size, keys, records, rows, taken: 0 }
+        let (batch_bytes, taken, results) = Default::default();
+        Self {
+            store,
+            reader,
+            entries,
+            batch_size,
+            keys,
+            records,
+            batch_bytes,
+            rows,
+            results,
+            taken,
+        }
     }
 
     #[inline]
@@ -58,13 +78,28 @@ impl<'t> IndexFetch<'t> {
             if covering.is_none() {
                 self.fetch_records(index)?;
             }
-            let is_light = self.records.len() < BATCH_BYTES;
+            self.batch_bytes = self.records.len();
+            let is_light = self.batch_bytes < BATCH_BYTES;
             self.batch_size = if is_light { self.batch_size * 2 } else { self.batch_size / 2 }
                 .clamp(1, LARGEST_BATCH);
         }
-        let found = self.taken < self.rows.len();
-        self.taken += usize::from(found);
-        Ok(found)
+        let Some(row) = self.rows.get_mut(self.taken) else { return Ok(false) };
+        self.taken += 1;
+        if row.is_put_off {
+            let (key, records) = (&self.keys[row.key.clone()], &mut self.records);
+            records.truncate(self.batch_bytes);
+            let keep = |record: &[u8]| appended(records, |to| to.extend_from_slice(record));
+            row.record = self.reader.get_with(&self.store.tables.data, key, keep)?;
+        }
+        Ok(true)
+    }
+
+    /// Spares the current record's other entries from fetching it and working this out again.
+    pub(super) fn remember(&mut self, result: Option<Vec<u8>>) {
+        if self.results.len() == MOST_REMEMBERED_RECORDS {
+            self.results.clear();
+        }
+        self.results.insert(self.keys[self.rows[self.taken - 1].key.clone()].to_vec(), result);
     }
 
     pub(super) fn entry(&self) -> &[u8] {
@@ -85,7 +120,7 @@ impl<'t> IndexFetch<'t> {
         record_type: &RecordType,
         covering: Option<&Covering>,
     ) -> Result<()> {
-        let Self { keys, records, rows, entries, .. } = self;
+        let Self { keys, records, rows, entries, results, .. } = self;
         keys.clear();
         records.clear();
         rows.clear();
@@ -93,14 +128,17 @@ impl<'t> IndexFetch<'t> {
         while rows.len() < self.batch_size && entries.advance()? {
             let (packed, value) = entries.entry();
             let entry = appended(keys, |keys| keys.extend_from_slice(packed));
-            let mut row = Row { entry, key: 0..0, record: None };
+            let mut row = Row { entry, key: 0..0, record: None, is_put_off: false };
             let parsed = ValueEntry::parse(index, packed)?;
             if parsed.key.record_type == *record_type {
                 row.key = appended(keys, |keys| {
                     keys.extend_from_slice(&self.store.prefix);
                     parsed.record_key(keys);
                 });
-                if let Some(covering) = covering {
+                let result = results.get(&keys[row.key.clone()]);
+                if result.is_some_and(|result| result.as_deref() != Some(packed)) {
+                    row.key = 0..0;
+                } else if let Some(covering) = covering {
                     let start = records.len();
                     covering.write_record(parsed, value, records)?;
                     row.record = Some(start..records.len());
@@ -116,10 +154,13 @@ impl<'t> IndexFetch<'t> {
         let mut wanted: Vec<_> = rows.iter_mut().filter(|row| !row.key.is_empty()).collect();
         let record_keys: Vec<_> = wanted.iter().map(|row| &keys[row.key.clone()]).collect();
         self.reader.get_many(&self.store.tables.data, record_keys, |position, record| {
-            wanted[position].record =
-                Some(appended(records, |records| records.extend_from_slice(record)));
+            let row = &mut wanted[position];
+            row.is_put_off = records.len() >= BATCH_BYTES;
+            if !row.is_put_off {
+                row.record = Some(appended(records, |records| records.extend_from_slice(record)));
+            }
         })?;
-        match wanted.iter().find(|row| row.record.is_none()) {
+        match wanted.iter().find(|row| row.record.is_none() && !row.is_put_off) {
             Some(row) => Err(corrupt!(
                 "the index {:?} has the entry {} for a record that is missing; rebuild it",
                 index.name(),

@@ -4,6 +4,7 @@
 
 use stratal_transactions::{Isolation, Table};
 
+use super::header::Header;
 use super::layout::Prefix;
 use crate::key_set::{after, successor};
 use crate::{RecordContext, RecordStore, Result};
@@ -15,7 +16,12 @@ impl RecordStore {
         let garbage = self.read(|tx| Ok(tx.state()?.header.garbage.clone()))?;
         let tables = &self.shared.tables;
         for &space in &garbage {
-            for table in [&tables.indexes, &tables.totals, &tables.feed, &tables.meta] {
+            // Scanning a table makes the backend sort its recent writes, so none is scanned in vain.
+            let holders = match Header::is_build_space(space) {
+                true => &[&tables.meta][..],
+                false => &[&tables.indexes, &tables.totals, &tables.feed],
+            };
+            for table in holders {
                 self.clear(table, &self.shared.prefix.child(space))?;
             }
         }

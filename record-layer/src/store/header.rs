@@ -83,8 +83,8 @@ impl IndexHeader {
 
 impl Header {
     pub(super) fn new() -> Self {
-        // Spaces 0 and 1 are the header and the schema.
-        Self { format: FORMAT, next_space: 2, ..Self::default() }
+        // The header and the schema have the first spaces.
+        Self { format: FORMAT, next_space: SPACES_EACH, ..Self::default() }
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
@@ -125,6 +125,10 @@ impl Header {
         let removed = self.subscriptions.extract_if(.., |known| known.name == name).next();
         self.garbage.extend(removed.iter().flat_map(|known| spaces(known.first_space)));
         removed.is_some()
+    }
+
+    pub(super) fn is_build_space(space: u64) -> bool {
+        space % SPACES_EACH == 2
     }
 
     fn allocate(&mut self) -> u64 {

@@ -42,7 +42,8 @@ pub(crate) struct Shared {
     pub(crate) tables: Tables,
     pub(crate) prefix: Prefix,
     pub(crate) schema: Schema,
-    schema_version: u64,
+    /// Absent if the program's own schema is behind the stored one.
+    schema_version: Option<u64>,
     mode: OpenMode,
     pub(crate) maintainers: HashMap<String, Arc<dyn IndexMaintainer>>,
     /// The header that a transaction saw last, which the next is likely to see too.

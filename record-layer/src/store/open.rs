@@ -24,8 +24,8 @@ pub enum OpenMode {
     /// A schema that adds to the stored one replaces it, and an older one is refused. Once another
     /// client replaces it, this handle's transactions fail with [`Error::StaleSchema`].
     Open,
-    /// The given schema is ignored for the stored one. If another client replaces that, this
-    /// handle still reads, but may not write.
+    /// The stored schema is used and never replaced. If the given one is older, or another client
+    /// replaces the stored one, this handle still reads, but may not write.
     Unchecked,
     /// As [`Unchecked`](Self::Unchecked), and a transaction reads the store's header only when it
     /// needs the state of an index.
@@ -119,8 +119,10 @@ impl StoreBuilder {
             None => (self.create(tables, transaction)?, Header::new(), StoredSchema::default()),
         };
         let stored = Schema::compile(stored)?;
-        let declared = self.schema.as_ref().filter(|_| self.mode.is_checked());
-        let newer = declared.map(|declared| evolve(&stored, declared)).transpose()?.flatten();
+        let evolved = self.schema.as_ref().map(|declared| evolve(&stored, declared)).transpose();
+        // Saving a struct that lacks stored fields would erase them.
+        let may_write = evolved.is_ok();
+        let newer = if self.mode.is_checked() { evolved?.flatten() } else { None };
         let is_changed = newer.is_some() || header.schema_version == 0;
         header.schema_version += u64::from(is_changed);
         let shared = Shared {
@@ -128,7 +130,7 @@ impl StoreBuilder {
             tables: tables.clone(),
             prefix,
             schema: newer.unwrap_or(stored),
-            schema_version: header.schema_version,
+            schema_version: may_write.then_some(header.schema_version),
             mode: self.mode,
             maintainers: self.maintainers.clone(),
             last_state: Default::default(),

@@ -7,11 +7,16 @@ use crate::cursor::{Driver, fingerprint};
 use crate::key_set::{self, KeySet};
 use crate::record::{Codec, stored_tuple};
 use crate::{
-    Cursor, Plan, Query, RawRecord, RecordTransaction, RecordType, Result, Saved, ScanOptions,
-    Tuple, TupleRange,
+    Cursor, IndexKind, Plan, Query, RawRecord, RecordTransaction, RecordType, Result, Saved,
+    ScanOptions, Tuple, TupleRange,
 };
 
-const PREFETCHED_RECORDS: usize = 1024;
+/// Batches that are fetched ahead start small, and grow while they stay light.
+const FIRST_PREFETCH_RECORDS: usize = 16;
+const MOST_PREFETCHED_RECORDS: usize = 1024;
+const PREFETCH_BYTES: usize = 4 << 20;
+/// Each write counts for more than 128 bytes, so deleting more records than this is bound to fail.
+const MOST_DELETED_RECORDS: usize = stratal_transactions::MAX_TRANSACTION_BYTES / 128;
 
 /// The records of one type inside a transaction, as `T`: a struct, a [`DynamicMessage`] or a
 /// [`RawRecord`].
@@ -181,22 +186,21 @@ impl<'t, T> Records<'t, T> {
     }
 
     pub(super) fn delete_found(&self, found: &mut Cursor<'_, T>) -> Result<u64> {
-        let next_key = || found.next_raw().map(|record| Some(record?.key().to_vec())).transpose();
-        let (mut failure, mut deleted) = (Ok(()), 0);
-        self.tx.inner.atomically(|| {
-            let keys = std::iter::from_fn(next_key);
-            let keys = keys.map_while(|key| key.map_err(|error| failure = Err(error)).ok());
-            self.each_prefetched(
-                keys,
-                |key| Ok(key.clone()),
-                |key| {
-                    deleted += u64::from(self.tx.delete_record(self.record_type, key)?);
-                    Ok(())
-                },
-            )?;
-            failure
-        })?;
-        Ok(deleted)
+        let mut keys = Vec::new();
+        while let Some(record) = found.next_raw()? {
+            keys.push(record.key().to_vec());
+            if keys.len() > MOST_DELETED_RECORDS {
+                break;
+            }
+        }
+        // A rank index looks for a score's neighbours, which deleting in order moves ever further.
+        let indexes = self.tx.schema().indexes_on(self.record_type);
+        if indexes.iter().any(|index| index.kind() == IndexKind::Rank) {
+            keys.sort_by_cached_key(|key| fingerprint(&[key]));
+        }
+        let delete = |key: &&Vec<u8>| self.tx.delete_record(self.record_type, key).map(drop);
+        self.each_prefetched(&keys, |key| Ok(key.to_vec()), delete)?;
+        Ok(keys.len() as u64)
     }
 
     /// Makes all the changes or none. Each starts by reading its record, so those are fetched ahead.
@@ -208,12 +212,15 @@ impl<'t, T> Records<'t, T> {
     ) -> Result<()> {
         let (store, mut items) = (self.tx.store, items.into_iter().peekable());
         self.tx.inner.atomically(|| {
+            let mut batch_size = FIRST_PREFETCH_RECORDS;
             while items.peek().is_some() {
-                let batch: Vec<_> = items.by_ref().take(PREFETCHED_RECORDS).collect();
+                let batch: Vec<_> = items.by_ref().take(batch_size).collect();
                 // An item that has no key fails in its turn.
                 let keys = batch.iter().filter_map(|item| key_of(item).ok());
                 let keys = keys.map(|key| store.prefix.key(&key).to_vec());
-                self.tx.inner.prefetch(&store.tables.data, keys)?;
+                let bytes = self.tx.inner.prefetch(&store.tables.data, keys)?;
+                let fitting = batch_size * PREFETCH_BYTES / bytes.max(1);
+                batch_size = fitting.clamp(1, MOST_PREFETCHED_RECORDS.min(batch_size * 8));
                 batch.iter().try_for_each(&mut change)?;
             }
             Ok(())

@@ -112,10 +112,10 @@ impl<'t> RecordTransaction<'t> {
     #[inline]
     pub(crate) fn current_state(&self) -> Result<&State> {
         let state = self.state()?;
-        if state.header.schema_version == self.store.schema_version {
+        if Some(state.header.schema_version) == self.store.schema_version {
             return Ok(state);
         }
-        Err(Error::StaleSchema("it has been changed since this store was opened".into()))
+        Err(Error::StaleSchema("another client has changed the store's".into()))
     }
 
     /// Changes the header. [`state`](Self::state) does not follow, so this is a last step.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rstest::rstest;
 use stratal_record_layer::prelude::*;
 use stratal_record_layer::prost_reflect::Value;
-use stratal_record_layer::{Error, RecordDef, Result, SchemaBuilder};
+use stratal_record_layer::{Error, OpenMode, RecordDef, Result, SchemaBuilder};
 
 fn from_proto(text: &str, key: &str) -> SchemaBuilder {
     let folder = tempfile::tempdir().unwrap();
@@ -54,6 +54,24 @@ fn a_change_of_message_is_judged(
     };
     assert_eq!(verdict, expected);
     assert_eq!(store.read(|tx| tx.dynamic("A")?.count(field("n").eq(-7)))?, 1);
+    Ok(())
+}
+
+#[test]
+fn an_old_handle_reads_past_a_field_that_it_does_not_know() -> Result<()> {
+    let (db, old) = (Database::in_memory(), "message A { int64 id = 1; int32 last = 9; }");
+    let builder =
+        |text: &str| from_proto(text, "id").build().map(|s| RecordStore::builder().schema(s));
+    builder(old)?.open(&db)?;
+    let lazy = builder(old)?.mode(OpenMode::Lazy).open(&db)?;
+    let new = builder(&old.replace("int32 last", "int32 middle = 3; int32 last"))?.open(&db)?;
+    new.run(|tx| tx.raw("A")?.save_bytes(b"\x08\x01\x18\x03\x48\x09"))?;
+
+    let record = lazy.read(|tx| tx.raw("A")?.load(1))?.unwrap();
+    assert_eq!(
+        format!("{:?}", Vec::from_iter(record.view().values())),
+        "[(1, Int(1)), (9, Int(9))]"
+    );
     Ok(())
 }
 

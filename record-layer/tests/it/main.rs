@@ -5,6 +5,7 @@ mod asynchronous;
 mod backends;
 mod bad_input;
 mod descriptors;
+mod large;
 mod sorting;
 mod tuples;
 

@@ -28,7 +28,11 @@ pub(super) fn a_snapshot_holds_still(db: &Database, table: &Table) -> Result<()>
     }
     drop(uncommitted);
     db.backend().compact(&table.name, true)?;
-    assert_eq!(reader.get(table, "a")?.map(text).as_deref(), Some("a"));
+    // In turns, so that neither can leave its answer in a cache for the other.
+    for _ in 0..2 {
+        assert_eq!(reader.get(table, "a")?.map(text).as_deref(), Some("a"));
+        assert_eq!(db.begin_read()?.get(table, "a")?.map(text).as_deref(), Some("19"));
+    }
     assert_eq!(keys(&reader, table)?, ["a", "b"]);
     assert_eq!(keys(&db.begin_read()?, table)?, ["a", "c"]);
     Ok(())

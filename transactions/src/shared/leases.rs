@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::Coordinator;
 use super::outcomes::{COLUMN, number};
 use crate::Timestamp;
-use crate::kvs::{self, CellRead, LATEST, NameRange, RowUpdate, Scan, TableRef};
+use crate::kvs::{self, LATEST, NameRange, RowUpdate, Scan, TableRef};
 
 #[derive(Debug)]
 pub(super) struct Leases {
@@ -75,14 +75,6 @@ impl Coordinator {
         drop(self.write_leases(renewals.held.difference(&wanted).map(|&start| (start, None))));
         renewals.held = wanted;
         Ok(())
-    }
-
-    pub(super) fn lease_of(&self, start: Timestamp) -> kvs::Result<Option<i64>> {
-        let row = start.to_be_bytes();
-        let (read, mut found) = (CellRead { row: &row, column: COLUMN, bound: LATEST }, None);
-        let visit = &mut |_, beat: &[u8]| found = Some(number(beat));
-        self.backend.read_cell(&self.leases.table, read, visit)?;
-        found.transpose()
     }
 
     pub(super) fn all_leases(&self) -> kvs::Result<BTreeMap<Timestamp, i64>> {

@@ -17,6 +17,7 @@ mod upkeep;
 mod versions;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub(crate) use rows::{Prefetched, RowCursor};
@@ -42,6 +43,8 @@ pub(crate) struct Coordinator {
     clock: Clock,
     outcomes: Outcomes,
     leases: Leases,
+    /// Whether a read has met a key with so many merges that they should be folded soon.
+    is_crowded: AtomicBool,
 }
 
 impl Coordinator {
@@ -52,7 +55,7 @@ impl Coordinator {
     ) -> Self {
         let (clock, outcomes) = (Clock::default(), Outcomes::default());
         let leases = Leases::new(system_table(LEASE_TABLE));
-        Self { backend, control, patience, clock, outcomes, leases }
+        Self { backend, control, patience, clock, outcomes, leases, is_crowded: false.into() }
     }
 
     pub(crate) fn snapshot(&self, may_write: bool) -> Result<Snapshot> {

@@ -4,11 +4,12 @@
 //! row                     column  contents
 //! i64 start timestamp     t       i64 commit timestamp, or -1 for an abort     (big-endian)
 //! "horizon"               t       i64 below which no transaction may go on
+//! "sweeps"                t       i64 count of the background sweeps begun
 //! ```
 //!
 //! An entry is created once and never changes, so it can be cached. Its absence cannot.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use quick_cache::sync::Cache;
@@ -20,6 +21,7 @@ use crate::{Error, Result, Timestamp};
 pub(super) const COLUMN: &[u8] = b"t";
 pub(super) const ABORTED: Timestamp = -1;
 const HORIZON_ROW: &[u8] = b"horizon";
+const SWEEPS_ROW: &[u8] = b"sweeps";
 const CACHED_OUTCOMES: usize = 1 << 18;
 const LONGEST_POLL: Duration = Duration::from_millis(50);
 /// How long a conditional write that fails without an answer is repeated.
@@ -34,6 +36,29 @@ impl Default for Outcomes {
     }
 }
 
+/// A writer whose entry has not been found.
+struct Pending {
+    start: Timestamp,
+    lease: Option<i64>,
+    alive_at: Instant,
+}
+
+impl Pending {
+    fn is_dead(
+        &mut self,
+        leases: &BTreeMap<Timestamp, i64>,
+        at: Instant,
+        patience: Duration,
+    ) -> bool {
+        let lease = leases.get(&self.start).copied();
+        if lease > self.lease {
+            (self.lease, self.alive_at) = (lease, Instant::now());
+            return false;
+        }
+        at >= self.alive_at + patience
+    }
+}
+
 impl Coordinator {
     /// The outcome of each of `starts`, which are decided if they are not yet.
     ///
@@ -43,23 +68,54 @@ impl Coordinator {
         asker: Timestamp,
         starts: impl Iterator<Item = Timestamp>,
     ) -> Result<BTreeMap<Timestamp, Timestamp>> {
-        let mut outcomes: BTreeMap<_, _> = starts.map(|start| (start, None)).collect();
-        outcomes.iter_mut().for_each(|(start, outcome)| *outcome = self.outcomes.0.get(start));
-        let unknown = outcomes.iter_mut().filter(|(_, outcome)| outcome.is_none());
-        let unknown: Vec<_> = unknown.map(|(start, slot)| (start.to_be_bytes(), slot)).collect();
-
-        let rows = unknown.iter().map(|(row, _)| &row[..]).chain([HORIZON_ROW]);
-        let mut found = self.read_control(rows)?;
-        if found.pop().flatten().is_some_and(|horizon| asker < horizon) {
+        let (mut outcomes, mut pending) = (BTreeMap::new(), Vec::new());
+        for start in BTreeSet::from_iter(starts) {
+            match self.outcomes.0.get(&start) {
+                Some(outcome) => drop(outcomes.insert(start, outcome)),
+                None => pending.push(Pending { start, lease: None, alive_at: Instant::now() }),
+            }
+        }
+        if self.look_up(&mut pending, &mut outcomes)?.is_some_and(|horizon| asker < horizon) {
             return Err(Error::TooOld);
         }
-        for ((row, slot), outcome) in unknown.into_iter().zip(found) {
-            let start = Timestamp::from_be_bytes(row);
-            let outcome = outcome.map_or_else(|| self.resolve(start, asker), Ok)?;
-            self.outcomes.0.insert(start, outcome);
-            *slot = Some(outcome);
+        // A younger writer is aborted at once, and an older one when it shows no sign of life. So
+        // nobody waits in a circle, and the oldest transaction always gets through.
+        for younger in pending.extract_if(.., |writer| writer.start > asker) {
+            outcomes.insert(younger.start, self.decide(younger.start, ABORTED)?);
         }
-        Ok(outcomes.into_iter().filter_map(|(start, outcome)| Some((start, outcome?))).collect())
+        let mut pause = Duration::from_micros(500);
+        while !pending.is_empty() {
+            std::thread::sleep(pause.min(self.patience));
+            pause = (pause * 2).min(LONGEST_POLL);
+            self.look_up(&mut pending, &mut outcomes)?;
+            if pause >= LONGEST_POLL.min(self.patience) && !pending.is_empty() {
+                // A lease was standing still at least until it was asked for.
+                let (asked_at, leases) = (Instant::now(), self.all_leases()?);
+                for dead in pending.extract_if(.., |w| w.is_dead(&leases, asked_at, self.patience))
+                {
+                    outcomes.insert(dead.start, self.decide(dead.start, ABORTED)?);
+                }
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// Moves those that have an entry from `pending` to `outcomes`, and returns the horizon.
+    fn look_up(
+        &self,
+        pending: &mut Vec<Pending>,
+        outcomes: &mut BTreeMap<Timestamp, Timestamp>,
+    ) -> kvs::Result<Option<Timestamp>> {
+        let rows: Vec<_> = pending.iter().map(|writer| writer.start.to_be_bytes()).collect();
+        let rows = rows.iter().map(|row| &row[..]).chain([HORIZON_ROW]);
+        let mut found = self.read_control(rows)?.into_iter();
+        pending.retain(|writer| {
+            let Some(outcome) = found.next().flatten() else { return true };
+            self.outcomes.0.insert(writer.start, outcome);
+            outcomes.insert(writer.start, outcome);
+            false
+        });
+        Ok(found.next().flatten())
     }
 
     /// Creates the entry of `start` unless there is one, and returns whichever stands.
@@ -76,7 +132,15 @@ impl Coordinator {
         Ok(outcome)
     }
 
-    pub(super) fn horizon(&self) -> kvs::Result<Option<Timestamp>> {
+    /// Takes the turn to sweep, unless someone else has since this process last asked.
+    pub(super) fn claim_sweep(&self, last_seen: &mut Option<i64>) -> Result<bool> {
+        let next = last_seen.unwrap_or(0) + 1;
+        let is_ours = self.swap_control(SWEEPS_ROW, *last_seen, next)?;
+        *last_seen = if is_ours { Some(next) } else { self.read_control([SWEEPS_ROW])?[0] };
+        Ok(is_ours)
+    }
+
+    fn horizon(&self) -> kvs::Result<Option<Timestamp>> {
         Ok(self.read_control([HORIZON_ROW])?[0])
     }
 
@@ -89,34 +153,6 @@ impl Coordinator {
                 }
             }
         })
-    }
-
-    /// Waits for an older writer for as long as it shows signs of life, and aborts a younger one
-    /// at once. So nobody waits in a circle, and the oldest transaction always gets through.
-    fn resolve(&self, start: Timestamp, asker: Timestamp) -> Result<Timestamp> {
-        let outcome = if start < asker { self.wait_for(start)? } else { None };
-        Ok(outcome.map_or_else(|| self.decide(start, ABORTED), Ok)?)
-    }
-
-    fn wait_for(&self, start: Timestamp) -> kvs::Result<Option<Timestamp>> {
-        let (mut pause, mut lease) = (Duration::from_micros(500), None);
-        let mut deadline = Instant::now() + self.patience;
-        loop {
-            std::thread::sleep(pause.min(self.patience));
-            pause = (pause * 2).min(LONGEST_POLL);
-            if let Some(outcome) = self.read_control([&start.to_be_bytes()[..]])?[0] {
-                return Ok(Some(outcome));
-            }
-            let is_overdue = Instant::now() >= deadline;
-            if is_overdue || pause == LONGEST_POLL {
-                let renewed = self.lease_of(start)?;
-                if renewed > lease {
-                    (lease, deadline) = (renewed, Instant::now() + self.patience);
-                } else if is_overdue {
-                    return Ok(None);
-                }
-            }
-        }
     }
 
     fn read_control<'r>(

@@ -11,7 +11,7 @@ use super::Coordinator;
 use super::outcomes::ABORTED;
 use super::rows::value_of;
 use super::versions::{LARGEST_PAGE_CELLS, Version};
-use crate::kvs::{Entry, NameRange, Scan, Versions, WriteBatch};
+use crate::kvs::{Entry, LATEST, NameRange, Scan, Versions, WriteBatch};
 use crate::read_set::ReadSet;
 use crate::table::list_tables;
 use crate::write_set::{Write, WriteSet};
@@ -36,7 +36,16 @@ pub(crate) type Pause<'a> = &'a dyn Fn(Duration) -> bool;
 
 impl Coordinator {
     pub(crate) fn sweep(&self, pause: Pause<'_>) -> Result<Swept> {
-        let (tables, mut swept) = (list_tables(&*self.backend)?, Swept::default());
+        self.sweep_tables(|_| true, pause)
+    }
+
+    pub(super) fn sweep_tables(
+        &self,
+        is_wanted: fn(&Table) -> bool,
+        pause: Pause<'_>,
+    ) -> Result<Swept> {
+        let (mut tables, mut swept) = (list_tables(&*self.backend)?, Swept::default());
+        tables.retain(is_wanted);
         for table in tables.iter().filter(|table| table.has_merges) {
             self.fold_merges(table, pause)?;
         }
@@ -87,7 +96,8 @@ impl Coordinator {
             if page.is_empty() {
                 break;
             }
-            let outcomes = self.outcomes(horizon, page.iter().map(|version| version.start))?;
+            // Another sweep may raise the horizon, which only makes these removals safer.
+            let outcomes = self.outcomes(LATEST, page.iter().map(|version| version.start))?;
             let mut batch = WriteBatch::new();
             let mut cells = batch.table(&table.name);
             for version in &page {

@@ -1,6 +1,7 @@
 //! The threads that renew leases and sweep.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use crate::{Result, kvs};
 const BEATS_PER_PATIENCE: u32 = 4;
 /// A sweep reads everything, so it rests this many times as long as it worked.
 const REST_PER_WORK: u32 = 20;
+const CROWDING_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Stops the threads when it is dropped.
 #[derive(Debug)]
@@ -88,21 +90,32 @@ fn renew(coordinator: &Coordinator, signal: &Signal) {
     }
 }
 
-/// Sweeps whenever no other process has done so for a while.
+/// Sweeps everything after a rest in which no other process has. Tables with merges are small, and
+/// slow their readers down sooner, so they are also swept whenever a reader has felt that.
 fn sweep(coordinator: &Coordinator, signal: &Signal, interval: Duration) {
-    let (mut rest, mut last_horizon) = (interval, None);
-    while signal.pause(rest.mul_f64(1.0 + fastrand::f64() / 4.0)) {
-        let started = Instant::now();
-        let round = coordinator.horizon().map_err(Into::into).and_then(|horizon| {
-            if last_horizon.is_none_or(|last| last == horizon) {
-                coordinator.sweep(&|time| signal.pause(time))?;
-                rest = interval.max(started.elapsed() * REST_PER_WORK);
+    let (mut rest, mut last_claim, pause) = (interval, None, &|time| signal.pause(time));
+    loop {
+        let due = Instant::now() + rest.mul_f64(1.0 + fastrand::f64() / 4.0);
+        while Instant::now() < due {
+            if !pause(CROWDING_CHECK_INTERVAL.min(interval)) {
+                return;
             }
-            last_horizon = Some(coordinator.horizon()?);
-            Result::<_>::Ok(())
-        });
-        if let Err(error) = round {
-            tracing::warn!(%error, "old versions were not swept");
+            if coordinator.is_crowded.swap(false, Ordering::Relaxed) {
+                warn(coordinator.sweep_tables(|table| table.has_merges, pause));
+            }
         }
+        let started = Instant::now();
+        warn(
+            coordinator
+                .claim_sweep(&mut last_claim)
+                .and_then(|is_ours| is_ours.then(|| coordinator.sweep(pause)).transpose()),
+        );
+        rest = interval.max(started.elapsed() * REST_PER_WORK);
+    }
+}
+
+fn warn<T>(outcome: Result<T>) {
+    if let Err(error) = outcome {
+        tracing::warn!(%error, "old versions were not swept");
     }
 }

@@ -1,5 +1,7 @@
 //! Walks each cell's versions down to the first that counts.
 
+use std::sync::atomic::Ordering;
+
 use bytes::Bytes;
 
 use super::Coordinator;
@@ -11,6 +13,7 @@ use crate::{Result, Table, Timestamp};
 const FIRST_PAGE_CELLS: usize = 16;
 pub(super) const LARGEST_PAGE_CELLS: usize = 4096;
 const PAGE_BYTES: usize = 4 << 20;
+const CROWDED_ROW_CELLS: usize = 128;
 
 /// One version of one cell.
 #[derive(Debug)]
@@ -127,6 +130,9 @@ impl Pages {
             }
             bytes += entry.value.len();
             page.push(Version::new(entry));
+        }
+        if page.chunk_by(|a, b| a.row == b.row).any(|row| row.len() > CROWDED_ROW_CELLS) {
+            view.coordinator.is_crowded.store(true, Ordering::Relaxed);
         }
         self.cells = (self.cells * 4).min(LARGEST_PAGE_CELLS);
         let settled = view.settle(page.into_iter().map(Some).collect())?;

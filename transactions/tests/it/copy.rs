@@ -44,6 +44,15 @@ fn a_target_with_a_table_is_refused() -> Result<()> {
 }
 
 #[test]
+fn a_source_with_a_table_that_would_be_left_behind_is_refused() -> Result<()> {
+    let source = source()?;
+    source.backend().create_tables(&[(&"raw".parse()?, b"")])?;
+    let message = source.copy_to(&Database::in_memory(), |_| ()).unwrap_err().to_string();
+    assert!(message.contains("raw"), "{message}");
+    Ok(())
+}
+
+#[test]
 fn an_interrupted_copy_does_not_open() -> Result<()> {
     let (source, store) = (source()?, MemoryStore::new());
     let open = || Database::new(Arc::new(store.clone()));

@@ -8,7 +8,7 @@ mod retry;
 use std::sync::Arc;
 
 use stratal_transactions::kvs::{MemoryStore, TableRouter};
-use stratal_transactions::{Database, Error, conformance};
+use stratal_transactions::{Database, DatabaseOptions, Error, Isolation, conformance};
 
 /// A router offers no exclusive commits.
 fn shared(store: &MemoryStore) -> stratal_transactions::Result<Database> {
@@ -18,6 +18,26 @@ fn shared(store: &MemoryStore) -> stratal_transactions::Result<Database> {
 #[test]
 fn the_suite_passes_in_memory() {
     conformance::run(&Database::in_memory());
+}
+
+#[test]
+fn reads_are_right_while_the_cache_overflows() -> stratal_transactions::Result<()> {
+    let options = DatabaseOptions { cache_bytes: 1 << 20, ..DatabaseOptions::default() };
+    let db = Database::with_options(Arc::new(MemoryStore::new()), options)?;
+    let (table, keys) = (db.table("t")?, Vec::from_iter((0..30_000u32).map(u32::to_be_bytes)));
+    db.run(|tx| keys.iter().try_for_each(|key| tx.put(&table, key, key.repeat(8))))?;
+    let (tx, mut found) = (db.begin_read()?, 0);
+    for keys in keys.chunks(100).flat_map(|keys| [keys; 2]) {
+        tx.reader(Isolation::Snapshot).get_many(
+            &table,
+            keys.iter().map(|key| &key[..]),
+            |at, value| {
+                found += usize::from(value == keys[at].repeat(8));
+            },
+        )?;
+    }
+    assert_eq!(found, 2 * keys.len());
+    Ok(())
 }
 
 #[test]

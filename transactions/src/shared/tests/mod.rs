@@ -191,26 +191,48 @@ fn a_reader_aborts_a_dead_writer_and_waits_for_one_that_renews_its_lease() -> Re
         crate::table::write_cell(&mut batch.table(&table.name), key, Some(b"value"))?;
         network.store.write(&batch).map(|()| tx).map_err(Error::from)
     };
-    let patience = Duration::from_millis(700);
-    let reader = process(&network, 1, DatabaseOptions { patience, ..HASTY });
+    let reader = process(&network, 1, HASTY);
     let read = |key| reader.begin_read()?.get(&reader.table("t")?, key);
 
     let dead = write_cell(b"dead")?.start_timestamp();
     assert_eq!(read("dead")?, None);
     assert_eq!(ours.decide(dead, ours.draw_timestamp()?)?, ABORTED);
 
+    // The lease moves between any two of the reader's calls, so even no patience never runs out.
     let slow = write_cell(b"slow")?;
     let (start, commit) = (slow.start_timestamp(), ours.draw_timestamp()?);
-    std::thread::scope(|scope| {
-        let (reading, mut renewals) = (scope.spawn(|| read("slow")), Default::default());
-        for _ in 0..100 {
-            ours.renew_leases(&mut renewals)?;
-            std::thread::sleep(patience / 50);
+    let (owner, mut calls) = (process(&network, 2, HASTY), 0);
+    network.before_each_call_of(1, move || {
+        calls += 1;
+        coordinator(&owner).write_leases([(start, Some(calls))].into_iter()).unwrap();
+        if calls == 30 {
+            coordinator(&owner).decide(start, commit).unwrap();
         }
-        assert_eq!(ours.decide(start, commit)?, commit);
-        assert_eq!(reading.join().unwrap()?.as_deref(), Some(&b"value"[..]));
-        Ok(())
-    })
+    });
+    assert_eq!(read("slow")?.as_deref(), Some(&b"value"[..]));
+    Ok(())
+}
+
+#[test]
+fn a_sweep_outlasts_another_that_raises_the_horizon() -> Result<()> {
+    let network = Network::new(0);
+    let [db, other] = [0, 1].map(|client| process(&network, client, HASTY));
+    let table = db.table("t")?;
+    ["old", "new"].iter().try_for_each(|value| db.run(|tx| tx.put(&table, "k", value)))?;
+    let rival = coordinator(&other);
+    coordinator(&db).sweep(&|_| rival.raise_horizon(rival.draw_timestamp().unwrap()).is_ok())?;
+    assert_eq!(stored_versions(&network, &table), 1);
+    Ok(())
+}
+
+#[test]
+fn of_the_processes_that_have_rested_one_sweeps() -> Result<()> {
+    let (db, mut seen) = (process(&Network::new(0), 0, HASTY), [None; 3]);
+    for _ in 0..3 {
+        let claims = seen.each_mut().map(|seen| coordinator(&db).claim_sweep(seen).unwrap());
+        assert_eq!(claims, [true, false, false]);
+    }
+    Ok(())
 }
 
 #[test]

@@ -13,8 +13,10 @@ use parking_lot::{Condvar, Mutex};
 use crate::Timestamp;
 use crate::kvs::*;
 
-#[derive(Debug)]
+type Hook = (usize, Box<dyn FnMut() + Send>);
+
 pub(super) struct Network {
+    hook: Mutex<Option<Hook>>,
     pub(super) store: MemoryStore,
     state: Mutex<State>,
     turn_changed: Condvar,
@@ -38,11 +40,20 @@ impl Network {
         let fault_odds = [u32::MAX, 60, 15][random.usize(..3)];
         let (running, dead, delayed) = Default::default();
         let state = Mutex::new(State { random, running, turn: None, fault_odds, dead, delayed });
-        Arc::new(Self { store: MemoryStore::new(), state, turn_changed: Condvar::new() })
+        Arc::new(Self {
+            hook: None.into(),
+            store: MemoryStore::new(),
+            state,
+            turn_changed: Condvar::new(),
+        })
     }
 
     pub(super) fn connect(self: &Arc<Self>, client: usize) -> Arc<dyn KeyValueService> {
         Arc::new(Connection { network: self.clone(), client })
+    }
+
+    pub(super) fn before_each_call_of(&self, client: usize, hook: impl FnMut() + Send + 'static) {
+        *self.hook.lock() = Some((client, Box::new(hook)));
     }
 
     /// Runs `work` for the clients `0..count`, in turns.
@@ -76,10 +87,15 @@ impl Network {
     }
 }
 
-#[derive(Debug)]
 struct Connection {
     network: Arc<Network>,
     client: usize,
+}
+
+impl std::fmt::Debug for Connection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Connection({})", self.client)
+    }
 }
 
 impl Connection {
@@ -88,7 +104,12 @@ impl Connection {
         batch: Option<&WriteBatch>,
         call: impl FnOnce(&MemoryStore) -> Result<T>,
     ) -> Result<T> {
-        let Network { store, state, turn_changed } = &*self.network;
+        let Network { hook, store, state, turn_changed } = &*self.network;
+        let own_hook = hook.lock().take_if(|(client, _)| *client == self.client);
+        if let Some((client, mut run)) = own_hook {
+            run();
+            *hook.lock() = Some((client, run));
+        }
         let mut state = state.lock();
         if !state.running.contains(&self.client) {
             return call(store);
