@@ -56,7 +56,8 @@ trait Store: Sized {
     fn convert(&self, flight: &Flight) -> Result<Self::Row>;
     /// One durable transaction.
     fn insert(&self, rows: &[Self::Row]) -> Result<()>;
-    fn settle(&self) -> Result<()>;
+    /// Finishes all background work, and gives back the space of the log.
+    fn settle(self, folder: &Path) -> Result<Self>;
     fn load(&self, like: &Flight, tally: &mut Tally) -> Result<()>;
     fn find(&self, ask: Ask<'_>, tally: &mut Tally) -> Result<()>;
     fn build_index(&mut self) -> Result<()>;
@@ -127,17 +128,17 @@ fn main() -> Result<()> {
 
 fn fill<S: Store>(round: &mut Round, flights: &[Flight]) -> Result<()> {
     let folder = scratch()?;
-    let mut store = S::create(folder.path())?;
+    let store = S::create(folder.path())?;
     let rows = convert(&store, flights)?;
     round.time(INSERT, rows.len(), || rows.chunks(1000).try_for_each(|rows| store.insert(rows)))?;
-    store.settle()?;
+    let (mut store, mut tally) = (store.settle(folder.path())?, Tally::default());
     round.record(BYTES, folder_bytes(folder.path())? as f64 / 1e6);
+    // This also warms each side's cache.
+    store.find(Ask::LongAndLate, &mut tally)?;
+    round.answer("long and late", tally);
     if round.wants(BUILD_INDEX) {
         round.time(BUILD_INDEX, rows.len(), || store.build_index())?;
     }
-    let mut tally = Tally::default();
-    store.find(Ask::Route("JFK", "LAX"), &mut tally)?;
-    round.answer("JFK to LAX", tally);
     Ok(())
 }
 
@@ -194,9 +195,9 @@ impl<'a> Full<'a> {
             return Ok(store);
         }
         let folder = scratch()?;
-        let store = Rc::new(S::create(folder.path())?);
-        convert(&*store, self.flights)?.chunks(1000).try_for_each(|rows| store.insert(rows))?;
-        store.settle()?;
+        let store = S::create(folder.path())?;
+        convert(&store, self.flights)?.chunks(1000).try_for_each(|rows| store.insert(rows))?;
+        let store = Rc::new(store.settle(folder.path())?);
         stores.push((store.clone(), folder));
         Ok(store)
     }

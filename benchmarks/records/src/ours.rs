@@ -90,8 +90,10 @@ impl<T: Interface> Store for Ours<T> {
         Ok(self.store.run(|tx| T::records(tx)?.insert_all(rows))?)
     }
 
-    fn settle(&self) -> Result<()> {
-        Ok(self.engine.settle()?)
+    fn settle(self, folder: &Path) -> Result<Self> {
+        self.engine.settle()?;
+        self.store.close()?;
+        Self::create(folder)
     }
 
     fn load(&self, like: &Flight, tally: &mut Tally) -> Result<()> {

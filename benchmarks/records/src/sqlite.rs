@@ -52,8 +52,9 @@ impl<const WITHOUT_ROWID: bool> Store for Sqlite<WITHOUT_ROWID> {
         Ok(())
     }
 
-    fn settle(&self) -> Result<()> {
-        Ok(self.0.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
+    fn settle(self, _: &Path) -> Result<Self> {
+        self.0.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;
+        Ok(self)
     }
 
     fn load(&self, like: &Flight, tally: &mut Tally) -> Result<()> {
