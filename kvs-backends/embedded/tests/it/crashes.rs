@@ -105,10 +105,10 @@ fn leaving_out_any_needed_sync_of_the_engine_is_noticed() -> Result<()> {
     assert!(sites.len() >= 8, "{sites:?}");
     sites.retain(|&site| (0..240).all(|seed| survive_early_crash(seed, Some(site)).is_ok()));
     sites.retain(|&site| (0..150).all(|seed| survive_crashes(seed, 4, Some(site)).is_ok()));
-    // The manifest that ends a creation only saves work: without it the next opening repeats that.
-    let is_end_of_creation =
-        |site: &SyncSite| site.is_dir && site.location.file().ends_with("open.rs");
-    assert!(matches!(&sites[..], [site] if is_end_of_creation(site)), "unnoticed: {sites:#?}");
+    // Opening syncs the store's folder after reading the manifest and after ending a creation.
+    // The log, opened next, happens to sync that folder too, so these two cannot be missed.
+    let is_repeated = |site: &SyncSite| site.is_dir && site.location.file().ends_with("open.rs");
+    assert!(sites.len() == 2 && sites.iter().all(is_repeated), "unnoticed: {sites:#?}");
     Ok(())
 }
 
