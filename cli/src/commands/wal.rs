@@ -126,6 +126,10 @@ fn report(salvaged: &Salvaged, out: &mut Out) -> Result<()> {
     if salvaged.manifest_lost {
         writeln!(out, "The manifest is lost, so records may be missing from either end.")?;
     }
+    for file in &salvaged.missing_files {
+        let file = file.to_string_lossy();
+        writeln!(out, "{} is missing, and may have held more records.", printable(&file))?;
+    }
     if salvaged.is_complete() {
         writeln!(out, "Nothing is known to be lost.")?;
     }

@@ -77,6 +77,7 @@ impl ObjectBlobStore {
             retry_timeout: Duration::from_secs(60),
             ..RetryConfig::default()
         };
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly")]
         let _already_chosen = rustls::crypto::ring::default_provider().install_default();
         let store = settings.with_bucket_name(bucket).with_retry(retry).build();
         let store =

@@ -12,3 +12,9 @@ fn the_transaction_suite_passes(#[values(Postgres, Cassandra)] server: Server) -
     assert!(db.sweep()?.versions_removed > 0);
     Ok(())
 }
+
+#[rstest]
+fn the_record_suite_passes(#[values(Postgres, Cassandra)] server: Server) -> Result<()> {
+    stratal_record_layer::conformance::run(&Database::open(server.new_url())?);
+    Ok(())
+}

@@ -1,6 +1,8 @@
 //! The backends on real servers: `integration-tests/servers start postgres cassandra s3`.
 
 mod backends;
+#[cfg(feature = "shared")]
+mod command;
 mod connecting;
 mod layers;
 mod network;
