@@ -86,6 +86,8 @@ impl Log {
         recovery::create_if_new(dir, &options, kind)?;
         let mut reader = Reader::open(dir, options.clone())?;
         reader.scan.manifest.require(kind)?;
+        // We hold the lock. A second scan would start later, and the repair would drop what it skips.
+        reader.scan.may_race = false;
         replay(&mut reader)?;
         let Recovered { manifest, active, extra_locks: mut locks } =
             recovery::repair(&reader.scan)?;

@@ -116,7 +116,7 @@ impl Reader {
                 // A live writer can fill and sync a place after we found it empty. Only damage
                 // that a fresh scan meets again is real.
                 Err(Error::Corrupt { .. } | Error::Missing { .. })
-                    if failed_at < Some(self.scan.next) =>
+                    if self.scan.may_race && failed_at < Some(self.scan.next) =>
                 {
                     failed_at = Some(self.scan.next);
                     self.options.resume_from = Some(self.next);

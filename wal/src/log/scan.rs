@@ -20,6 +20,8 @@ pub(crate) struct Scan {
     pub(crate) synced: u64,
     /// Whether the scan has ended before the remains of later frames.
     pub(crate) torn: bool,
+    /// Whether a failure may be no damage, but the work of a writer that is still at it.
+    pub(crate) may_race: bool,
     /// How many of `segments` have been entered.
     entered: usize,
     /// The files of the last one entered.
@@ -58,6 +60,7 @@ impl Scan {
             next,
             synced,
             torn: false,
+            may_race: true,
             entered: 0,
             cursors: Vec::new(),
             current: 0,
@@ -111,6 +114,7 @@ impl Scan {
         let cursors = self.open_cursors(segment)?;
         // No segment begins within a frame. Records appended to such a one could never be read.
         if segment.first < self.next {
+            self.may_race = false;
             let stray = cursors.iter().find(|cursor| cursor.frames.is_some());
             return Err(Error::corrupt(&stray.unwrap_or(&cursors[0]).path, 0));
         }

@@ -142,3 +142,16 @@ fn a_stray_segment_that_begins_within_a_batch_is_refused() {
     disk.remove_file(stray).unwrap();
     assert_eq!(replay(on(&disk)).unwrap(), records(1..=2));
 }
+
+#[test]
+fn a_stray_segment_in_a_log_that_was_not_closed_costs_no_records() {
+    let running = SimDisk::new(0);
+    let log = open_log(on(&running));
+    log.append_batch([1, 2].map(record)).unwrap();
+    let (disk, stray) = (running.after_process_crash(), "wal/00000000000000000002-1of1.log");
+    disk.create(stray.as_ref()).unwrap();
+    assert!(matches!(replay(on(&disk)), Err(Error::Corrupt { .. })));
+
+    disk.remove_file(stray.as_ref()).unwrap();
+    assert_eq!(replay(on(&disk)).unwrap(), records(1..=2));
+}
