@@ -86,12 +86,13 @@ pub(super) fn repair(scan: &Scan) -> Result<Recovered> {
 fn repair_segment(scan: &Scan, segment: Segment) -> io::Result<ActiveSegment> {
     let vfs = &scan.folders.vfs;
     let (mut files, mut frame_count) = (Vec::new(), 0);
-    for path in scan.folders.paths(segment) {
+    for (path, end) in scan.folders.paths(segment).zip(scan.ends_in(segment)) {
         let file = if_found(vfs.open_writable(&path))?.map_or_else(|| vfs.create(&path), Ok)?;
         let mut frames = FrameReader::new(file.clone(), scan.manifest.marker)?;
         let mut unproven = 0..0;
-        while let Some(header) = frames.header_at(unproven.end)?
-            && (segment.first..scan.next).contains(&header.sequence)
+        // What follows the end may look like one of these frames, as a misplaced block would.
+        while unproven.end < end
+            && let Some(header) = frames.header_at(unproven.end)?
         {
             frame_count += 1;
             unproven.end += header.frame_bytes();

@@ -24,6 +24,8 @@ pub(crate) struct Scan {
     pub(crate) may_race: bool,
     /// How many of `segments` have been entered.
     entered: usize,
+    /// Where the frames ended in each file of the segments before the last one entered.
+    passed: Vec<Vec<u64>>,
     /// The files of the last one entered.
     cursors: Vec<Cursor>,
     /// Which of them gave the last frame, and which holds the next.
@@ -62,6 +64,7 @@ impl Scan {
             torn: false,
             may_race: true,
             entered: 0,
+            passed: Vec::new(),
             cursors: Vec::new(),
             current: 0,
             turn: 0,
@@ -110,6 +113,16 @@ impl Scan {
         (&cursor.path, cursor.frames.as_ref().expect("a file that gave a frame exists"))
     }
 
+    /// Where the frames that were read end, in each file of a segment that was entered.
+    pub(crate) fn ends_in(&self, segment: Segment) -> Vec<u64> {
+        let position = self.segments.partition_point(|other| *other < segment);
+        self.passed.get(position).cloned().unwrap_or_else(|| self.offsets())
+    }
+
+    fn offsets(&self) -> Vec<u64> {
+        self.cursors.iter().map(|cursor| cursor.offset).collect()
+    }
+
     fn enter(&mut self, segment: Segment) -> Result<()> {
         let cursors = self.open_cursors(segment)?;
         // No segment begins within a frame. Records appended to such a one could never be read.
@@ -122,6 +135,9 @@ impl Scan {
             && let Some(absent) = cursors.iter().find(|cursor| cursor.frames.is_none())
         {
             return Err(Error::Missing { file: absent.path.clone() });
+        }
+        if self.entered > 0 {
+            self.passed.push(self.offsets());
         }
         self.cursors = cursors;
         self.entered += 1;

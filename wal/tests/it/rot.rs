@@ -155,3 +155,18 @@ fn a_stray_segment_in_a_log_that_was_not_closed_costs_no_records() {
     disk.remove_file(stray.as_ref()).unwrap();
     assert_eq!(replay(on(&disk)).unwrap(), records(1..=2));
 }
+
+#[test]
+fn a_copy_of_a_frame_in_the_torn_tail_is_cut_off() {
+    let running = SimDisk::new(0);
+    let log = open_log(on(&running));
+    log.append(&record(1)).unwrap();
+    let frame_bytes = log.written_bytes();
+    let (disk, path) =
+        (running.after_process_crash(), Path::new("wal/00000000000000000001-1of1.log"));
+    let frame = &disk.read(path).unwrap()[..frame_bytes as usize];
+    disk.open_writable(path).unwrap().write_all_at(frame, frame_bytes).unwrap();
+
+    open_log(on(&disk)).append(&record(2)).unwrap();
+    assert_eq!(replay(on(&disk)).unwrap(), records(1..=2));
+}
